@@ -1,0 +1,1 @@
+"""Placers behind one interface, with their environments, training and weights."""

@@ -1,0 +1,1 @@
+"""The Ryu app, and the pure function from placements to flow rules."""

@@ -1,0 +1,1 @@
+"""The Mininet testbed: topology, VNF hosts and life cycle."""

@@ -1,0 +1,1 @@
+"""Substrates, requests, the capacity ledger, delay, cost and the file formats."""

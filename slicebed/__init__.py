@@ -1,0 +1,1 @@
+"""Place network slices with reinforcement learning, and check them on real packets."""

@@ -1,0 +1,1 @@
+"""Comparisons across placers and seeds, figures, reports and the papers' experiments."""

@@ -1,0 +1,1 @@
+"""Poisson sources, the probe format, sinks and delay statistics."""
