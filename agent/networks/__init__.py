@@ -1,0 +1,1 @@
+"""Placers for virtual networks: InDS, its baselines and the compiled search."""
