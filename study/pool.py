@@ -1,0 +1,119 @@
+"""Run tasks on this machine's cores, so that one which crashes its process harms no other."""
+
+import multiprocessing
+import os
+import signal
+import sys
+from collections.abc import Callable, Generator, Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from multiprocessing.connection import Connection, wait
+from typing import Generic, TypeVar
+
+Task = TypeVar("Task")
+Answer = TypeVar("Answer")
+
+# A forked worker starts at once, with the caller's imports and the classes of its script.
+_FORKS = sys.platform == "linux"
+
+
+@dataclass(frozen=True)
+class Failure:
+    """Stands in for the answer of a task that raised an error or whose process died."""
+
+    cause: str
+    details: str = ""
+
+
+def usable_cores() -> int:
+    """Count the cores that this process may run on."""
+    if sys.platform == "linux":
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def use_one_thread() -> None:
+    """Keep torch from starting a thread for each core in a process that has one core to itself."""
+    os.environ["OMP_NUM_THREADS"] = "1"
+    if "torch" in sys.modules:
+        sys.modules["torch"].set_num_threads(1)
+
+
+def _serve(function: Callable[[Task], Answer], pipe: Connection, theirs: list[Connection]) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent hears Ctrl-C too, and ends us.
+    for end in theirs:
+        end.close()  # Or we would never notice that the parent was killed.
+    use_one_thread()
+    with suppress(EOFError, ConnectionError):
+        while True:
+            pipe.send(function(pipe.recv()))
+
+
+class _Worker(Generic[Task, Answer]):
+    """One process, which answers the tasks sent down its pipe."""
+
+    task: Task
+
+    def __init__(self, function: Callable[[Task], Answer], other_pipes: list[Connection]) -> None:
+        self.pipe, far_end = multiprocessing.Pipe()
+        inherited = [self.pipe, *other_pipes] if _FORKS else []
+        start = multiprocessing.get_context("fork" if _FORKS else "spawn").Process  # type: ignore[attr-defined,unused-ignore]
+        self._process = start(target=_serve, args=(function, far_end, inherited))
+        self._process.start()
+        far_end.close()
+
+    def begin(self, task: Task) -> None:
+        self.task = task
+        with suppress(ConnectionError):  # `answer` reports a dead process.
+            self.pipe.send(task)
+
+    def answer(self) -> Answer | Failure:
+        try:
+            answer: Answer = self.pipe.recv()
+        except (EOFError, ConnectionError):
+            self._process.join()
+            self.pipe.close()
+            code = self._process.exitcode or 0
+            how = signal.strsignal(-code) if code < 0 else f"exit code {code}"
+            return Failure(f"its process died ({how})")
+        return answer
+
+    def stop(self) -> None:
+        self._process.kill()
+        self._process.join()
+        self.pipe.close()
+
+
+def run_locally(
+    function: Callable[[Task], Answer], tasks: Iterable[Task], jobs: int
+) -> Generator[tuple[Task, Answer | Failure], None, None]:
+    """Yield each task with its answer as it finishes, from at most `jobs` processes.
+
+    Tasks are taken from `tasks` only as processes fall free. Closing the generator ends them all.
+    """
+    workers: dict[Connection, _Worker[Task, Answer]] = {}
+    idle: list[_Worker[Task, Answer]] = []
+
+    def collect() -> tuple[Task, Answer | Failure]:
+        ready = wait([pipe for pipe, worker in workers.items() if worker not in idle])
+        worker = next(worker for pipe, worker in workers.items() if pipe in ready)
+        answer = worker.answer()
+        if worker.pipe.closed:
+            del workers[worker.pipe]
+        else:
+            idle.append(worker)
+        return worker.task, answer
+
+    try:
+        for task in tasks:
+            if not idle and len(workers) == jobs:
+                yield collect()
+            if not idle:
+                idle.append(_Worker(function, list(workers)))
+                workers[idle[-1].pipe] = idle[-1]
+            idle.pop().begin(task)
+        while len(idle) < len(workers):
+            yield collect()
+    finally:
+        for worker in workers.values():
+            worker.stop()
