@@ -1,1 +1,72 @@
-"""The command line."""
+"""The command line. Each command is the function `command` of the module with its name."""
+
+import logging
+import os
+import sys
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Annotated
+
+import typer
+
+from slicebed.model.errors import SlicebedError
+
+COMMANDS = [
+    "emulate",
+    "place",
+    "train",
+    "compare",
+    "reproduce",
+    "workload",
+    "topology",
+    "validate",
+    "weights",
+    "exec",
+    "doctor",
+]
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"slicebed {version('slicebed')}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Place network slices with reinforcement learning, and check them on real packets."""
+
+
+def build_app() -> typer.Typer:
+    app = typer.Typer(
+        callback=_root,
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    for name in COMMANDS:
+        if find_spec(f"{__name__}.{name}"):
+            app.command(name)(import_module(f"{__name__}.{name}").command)
+    return app
+
+
+def main() -> None:
+    # The matrices are small, so further threads would only spin and disturb the testbed.
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
+    log = logging.getLogger("slicebed")
+    log.addHandler(logging.StreamHandler())
+    log.setLevel(logging.INFO)
+    log.propagate = False
+    try:
+        build_app()(prog_name="slicebed")
+    except SlicebedError as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(error.exit_status)

@@ -1,0 +1,1 @@
+"""Timings and memory, as ratios within one run: `python -m benchmarks --help`."""

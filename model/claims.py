@@ -1,0 +1,94 @@
+"""What a placement takes from a substrate, once it is known to be well formed.
+
+All resources lie in one vector: each node's CPU, each node's interface, then the channels. For
+chains, CPU and interface are shares of the server, and a channel is one direction of a link, in
+Mbit/s. For virtual networks they are in the workload's units, and a channel is a whole link.
+"""
+
+from collections import defaultdict
+from itertools import pairwise
+from typing import TypeAlias
+
+from slicebed.model.delay import mean_delay
+from slicebed.model.errors import InvalidPlacement
+from slicebed.model.placement import Path, Placement
+from slicebed.model.requests import ChainRequest, NetworkRequest, Request
+from slicebed.model.substrate import Substrate
+
+Claim: TypeAlias = dict[int, float]
+"""The amount taken, by position in the vector of resources."""
+
+TOLERANCE = 1e-9
+"""What rounding may add to a sum that should just fit."""
+
+
+def claim_of(request: Request, placement: Placement, substrate: Substrate) -> Claim:
+    """Return what `placement` takes, or raise `InvalidPlacement` with the rule it breaks."""
+    for host in placement.hosts:
+        if host not in range(len(substrate.nodes)):
+            raise InvalidPlacement(f"the host {host!r} is not the position of a node")
+        if not substrate.graph.is_server[host]:
+            raise InvalidPlacement(f"{substrate.ids[host]} is not a server")
+    if isinstance(request, ChainRequest):
+        return _chain_claim(request, placement, substrate)
+    return _network_claim(request, placement, substrate)
+
+
+def _arcs(path: Path, start: int, end: int, substrate: Substrate) -> list[int]:
+    ids, between = substrate.ids, substrate.graph.arc_between
+    if len(path) == 0 or path[0] != start or path[-1] != end:
+        raise InvalidPlacement(f"a path should lead from {ids[start]} to {ids[end]}, and does not")
+    try:
+        return [between[hop] for hop in pairwise(path)]
+    except KeyError as missing:
+        u, v = (ids[node] if node in range(len(ids)) else repr(node) for node in missing.args[0])
+        raise InvalidPlacement(f"no link joins {u} and {v}") from None
+
+
+def _chain_claim(request: ChainRequest, placement: Placement, substrate: Substrate) -> Claim:
+    hosts, paths, rates, vnfs = placement.hosts, placement.paths, placement.rates, request.vnfs
+    if not len(hosts) == len(rates) == len(paths) - 1 == len(vnfs):
+        count = len(vnfs)
+        raise InvalidPlacement(f"{count} VNFs need {count} hosts and rates, and {count + 1} paths")
+    nodes = len(substrate.nodes)
+    claim: Claim = defaultdict(float)
+    for vnf, host, rate in zip(vnfs, hosts, rates, strict=True):
+        if vnf.servers is not None and substrate.ids[host] not in vnf.servers:
+            raise InvalidPlacement(f"{vnf.name} may not run on {substrate.ids[host]}")
+        if not (rate > request.rate and rate % 1 == 0):
+            raise InvalidPlacement(
+                f"{vnf.name} needs a whole rate above {request.rate:g} packets/s, not {rate}"
+            )
+        claim[host] += rate / vnf.cpu_pps
+        claim[nodes + host] += rate / vnf.link_pps
+
+    legs = pairwise((substrate.gateway, *hosts, substrate.gateway))
+    for (start, end), path, rate in zip(legs, paths, (request.rate, *rates), strict=True):
+        for arc in _arcs(path, start, end, substrate):
+            claim[2 * nodes + arc] += rate * request.packet_bits / 1e6
+        for node in path[1:-1]:
+            if not substrate.graph.is_switch[node]:
+                raise InvalidPlacement(f"a path runs through {substrate.ids[node]}, not a switch")
+
+    delay = mean_delay(request, placement)
+    if delay > request.deadline * (1 + TOLERANCE):
+        raise InvalidPlacement(
+            f"a delay of {delay * 1e3:.6g} ms misses the deadline of {request.deadline * 1e3:g} ms"
+        )
+    return claim
+
+
+def _network_claim(request: NetworkRequest, placement: Placement, substrate: Substrate) -> Claim:
+    hosts, paths = placement.hosts, placement.paths
+    if not len(hosts) == len(set(hosts)) == len(request.nodes):
+        raise InvalidPlacement(f"each of the {len(request.nodes)} nodes needs a host of its own")
+    if len(paths) != len(request.links):
+        raise InvalidPlacement(f"each of the {len(request.links)} links needs one path")
+    channels = 2 * len(substrate.nodes)
+    claim: Claim = defaultdict(float)
+    for node, host in zip(request.nodes, hosts, strict=True):
+        claim[host] = node.cpu
+    for link, (u, v), path in zip(request.links, request.demand.ends.tolist(), paths, strict=True):
+        for arc in _arcs(path, hosts[u], hosts[v], substrate):
+            claim[channels + arc // 2] += link.bw
+    return claim

@@ -1,0 +1,88 @@
+"""A workload: a substrate, and the requests that arrive at it."""
+
+import gzip
+from pathlib import Path
+from typing import Literal, Self, TypeAlias
+
+from pydantic import Field, model_validator
+
+from slicebed.model import limits
+from slicebed.model.errors import suggestion
+from slicebed.model.files import write_file
+from slicebed.model.requests import ChainRequest, NetworkRequest
+from slicebed.model.schema import Amount, Count, Name, Record, Share, absent, positions
+from slicebed.model.substrate import Substrate
+
+
+class Prices(Record):
+    """The price of a watt (α), a MIPS (γ) and a Mbit/s over one link (β); SADDQN's by default."""
+
+    watt: Amount = 1.0
+    mips: Amount = 0.1
+    mbps: Amount = 0.1
+
+
+class _Common(Record):
+    name: Name = "workload"
+    description: str | None = Field(default=None, exclude_if=absent)
+    horizon: Count | None = Field(default=None, exclude_if=absent)
+    substrate: Substrate
+
+    def _check_servers(self, *keys: str) -> None:
+        servers = [node for node in self.substrate.nodes if node.role == "server"]
+        if not servers:
+            raise ValueError("the substrate has no server")
+        for server in servers:
+            for key in keys:
+                if getattr(server, key) is None:
+                    raise ValueError(f"the server {server.id!r} has no {key!r}")
+
+
+class ChainWorkload(_Common):
+    """Chains of VNFs. Links are full duplex, and only switches forward."""
+
+    kind: Literal["chains"] = "chains"
+    prices: Prices = Field(default_factory=Prices)
+    requests: tuple[ChainRequest, ...] = Field(min_length=1, max_length=limits.REQUESTS)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        positions((request.id for request in self.requests), "request")
+        gateways = sum(node.role == "gateway" for node in self.substrate.nodes)
+        if gateways != 1:
+            raise ValueError(f'chains need one node with the role "gateway", not {gateways}')
+        self._check_servers("cpu", "bw", "watts")
+        servers = {node.id for node in self.substrate.nodes if node.role == "server"}
+        for request in self.requests:
+            for vnf in request.vnfs:
+                for name in vnf.servers or ():
+                    if name not in servers:
+                        raise ValueError(
+                            f"request {request.id!r}: {vnf.name} names {name!r}, which is not a "
+                            f"server.{suggestion(str(name), sorted(map(str, servers)))}"
+                        )
+        return self
+
+
+class NetworkWorkload(_Common):
+    """Virtual networks. A link's capacity is shared by both directions, and every node forwards."""
+
+    kind: Literal["networks"] = "networks"
+    max_link_utilization: Share = 1.0
+    requests: tuple[NetworkRequest, ...] = Field(min_length=1, max_length=limits.REQUESTS)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        positions((request.id for request in self.requests), "request")
+        self._check_servers("cpu")
+        return self
+
+
+Workload: TypeAlias = ChainWorkload | NetworkWorkload
+
+
+def save_workload(workload: Workload, path: Path | str) -> None:
+    """Write `workload` as JSON, gzipped if `path` ends in .gz."""
+    path = Path(path)
+    text = workload.model_dump_json().encode() + b"\n"
+    write_file(path, gzip.compress(text, mtime=0) if path.suffix == ".gz" else text)
