@@ -40,7 +40,9 @@ class Vnf(Record):
     name: Name
     cpu_pps: Positive
     link_pps: Positive
-    servers: Annotated[tuple[Id, ...], Field(min_length=1)] | None = Field(default=None, exclude_if=absent)
+    servers: Annotated[tuple[Id, ...], Field(min_length=1)] | None = Field(
+        default=None, exclude_if=absent
+    )
 
 
 class ChainRequest(_Timed):

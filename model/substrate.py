@@ -13,7 +13,18 @@ from pydantic import Field, model_validator
 
 from slicebed.model import limits
 from slicebed.model.errors import InputError, suggestion
-from slicebed.model.schema import Amount, Flags, Floats, Id, Ints, Name, Real, Record, absent, positions
+from slicebed.model.schema import (
+    Amount,
+    Flags,
+    Floats,
+    Id,
+    Ints,
+    Name,
+    Real,
+    Record,
+    absent,
+    positions,
+)
 
 
 class Node(Record):
