@@ -5,7 +5,7 @@ from __future__ import annotations
 from ipaddress import IPv4Address
 
 HOST_PREFIX_LENGTH = 8
-HOST_MACS = ("02:00:00:00:00:00", "ff:ff:ff:00:00:00")  # Value and mask.
+ANY_HOST_MAC = "02:00:00:00:00:00/ff:ff:ff:00:00:00"
 
 _FIRST_HOST_MAC = 0x02_00_00_00_00_00
 _FIRST_TAG_MAC = 0x06_00_00_00_00_00

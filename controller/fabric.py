@@ -12,6 +12,8 @@ from dataclasses import dataclass
 
 from slicebed.controller.addresses import host_ip, host_mac
 from slicebed.controller.names import safe_names
+from slicebed.model.schema import Kind
+from slicebed.model.substrate import Substrate
 
 _LONGEST_INTERFACE_NAME = 15
 
@@ -97,9 +99,24 @@ class Fabric:
             mac, ip = host_mac(number), host_ip(number)
             self.hosts[node] = Host(node, name, mac, ip, port, uplinks[node])
 
+    @classmethod
+    def of(cls, substrate: Substrate, kind: Kind) -> Fabric:
+        """Describe a substrate. Under chains only switches forward; under networks all nodes do."""
+        graph = substrate.graph
+        links = [(u, v) for u, v in graph.ends.tolist()]
+        servers = graph.servers.tolist()
+        if kind == "networks":
+            return cls(substrate.ids, links, servers, range(len(substrate.nodes)))
+        switches = graph.is_switch.nonzero()[0].tolist()
+        return cls(substrate.ids, links, [*servers, substrate.gateway], switches)
+
     def port(self, node: int, neighbour: int) -> Port:
         """Return the port by which `node` reaches `neighbour`; `KeyError` if they are unlinked."""
         return self._toward[node, neighbour]
+
+    def linked(self, u: int, v: int) -> bool:
+        """Tell whether a link joins two nodes."""
+        return (u, v) in self._toward
 
     def _choose_switches(self, hosts: frozenset[int]) -> dict[int, Switch]:
         neighbours: list[list[int]] = [[] for _ in self.ids]
