@@ -123,7 +123,9 @@ def plain_log_ticks(axis: Axis) -> None:
 def svg(figure: Figure) -> str:
     """Return a figure as an `<svg>` element that scales with the page it is put in."""
     text = io.StringIO()
-    figure.savefig(text, format="svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
+    figure.savefig(
+        text, format="svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"])
+    )
     root = re.search(r'<svg [^>]*(viewBox="[^"]*")[^>]*>', text.getvalue())
     assert root is not None
     return f"<svg {root[1]}>{text.getvalue()[root.end() :]}"
