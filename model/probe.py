@@ -30,6 +30,11 @@ class Trace:
 class Probe(Protocol):
     """A network that carries traffic: the testbed, or the analytic model."""
 
+    @property
+    def packets_per_unit(self) -> float:
+        """The packets/s that stand for one unit of a virtual link's bandwidth."""
+        ...
+
     def measure(self, slices: Sequence[Slice], seconds: float, seed: int) -> list[Trace]:
         """Run the traffic of `slices` together for `seconds` of model time, and remove them.
 
