@@ -9,3 +9,14 @@ REQUEST_LINKS = 20_000
 NAME_LENGTH = 1_000
 MAGNITUDE = 1e15
 """No number is larger, so that sums and products of a few stay finite."""
+
+FILE_BYTES = 256 * 2**20
+"""For a gzipped file, both before and after unpacking."""
+YAML_BYTES = 16 * 2**20
+YAML_VALUES = 2_000_000
+"""Counted as if every alias were written out."""
+NESTING = 100
+WAXMAN_NODES = 2_000
+"""Every pair of nodes is considered, so time and memory grow with the square of this."""
+DRAWN_PAIRS = 30_000_000
+"""Pairs of virtual nodes in all the requests of one drawn workload."""

@@ -79,6 +79,7 @@ class NetworkWorkload(_Common):
 
 
 Workload: TypeAlias = ChainWorkload | NetworkWorkload
+WORKLOADS: dict[str, type[Workload]] = {"chains": ChainWorkload, "networks": NetworkWorkload}
 
 
 def save_workload(workload: Workload, path: Path | str) -> None:

@@ -1,0 +1,76 @@
+"""Loading a result, written by slicebed or by any other program."""
+
+from pathlib import Path
+
+from pydantic import ConfigDict
+
+from slicebed.model.errors import InputError
+from slicebed.model.parsing.document import read_document
+from slicebed.model.parsing.records import checked
+from slicebed.model.parsing.source import naming
+from slicebed.model.placement import Outcome, Placement, Rejection
+from slicebed.model.result import Decision, Result
+from slicebed.model.schema import Amount, Count, Id, Record
+from slicebed.model.substrate import Substrate
+from slicebed.model.workload import Workload
+
+
+class _Open(Record):
+    """Other programs may add fields of their own to a result."""
+
+    model_config = ConfigDict(extra="allow")
+
+
+class _Answer(_Open):
+    accepted: bool
+    reason: str | None = None
+    hosts: tuple[Id, ...] | None = None
+    paths: tuple[tuple[Id, ...], ...] | None = None
+    rates: tuple[Count, ...] | None = None
+
+
+class _Decision(_Answer):
+    id: Id
+    resizes: tuple[_Answer, ...] = ()
+
+
+class _Result(_Open):
+    decisions: tuple[_Decision, ...]
+    decide_seconds: Amount = 0.0
+    placer: str = ""
+    seed: int = 0
+
+
+def load_result(path: Path | str, workload: Workload) -> Result:
+    """Return the decisions in a result file. `validate` checks that they can be carried out."""
+    order = sorted(workload.requests, key=lambda request: request.arrival)
+    rank = {str(request.id): position for position, request in enumerate(order)}
+    decisions = []
+    with naming(path):
+        document = read_document(Path(path))
+        if "substrate" in document and "decisions" not in document:
+            raise InputError("this is a workload, and a result is needed")
+        written = checked(_Result, document)
+        for each in sorted(written.decisions, key=lambda each: rank.get(str(each.id), -1)):
+            if str(each.id) not in rank:
+                raise InputError(f"the workload has no request {each.id!r}")
+            with naming(f"request {each.id!r}"):
+                first, *later = (_outcome(a, workload.substrate) for a in (each, *each.resizes))
+            decisions.append(Decision(order[rank[str(each.id)]].id, first, tuple(later)))
+    return Result(
+        workload.substrate, tuple(decisions), written.decide_seconds, written.placer, written.seed
+    )
+
+
+def _outcome(answer: _Answer, substrate: Substrate) -> Outcome:
+    if not answer.accepted:
+        return Rejection(answer.reason or "")
+    if answer.hosts is None or answer.paths is None:
+        raise InputError("an accepted request needs 'hosts' and 'paths'")
+
+    def positions(ids: tuple[Id, ...]) -> tuple[int, ...]:
+        return tuple(substrate.node_named(str(node)) for node in ids)
+
+    return Placement(
+        positions(answer.hosts), tuple(map(positions, answer.paths)), answer.rates or ()
+    )

@@ -1,0 +1,72 @@
+"""Loading a workload."""
+
+from pathlib import Path
+from typing import Any
+
+from slicebed.model import limits
+from slicebed.model.errors import InputError
+from slicebed.model.parsing.document import read_document
+from slicebed.model.parsing.records import checked, unknown_word
+from slicebed.model.parsing.source import naming
+from slicebed.model.workload import WORKLOADS, ChainWorkload, NetworkWorkload, Workload
+
+_SHORTHAND_KEYS = ["preset", "seed", "types"]
+
+
+def load_workload(path: Path | str, seed: int | None = None) -> Workload:
+    """Return the workload in a JSON or YAML file, gzipped or not.
+
+    `seed` replaces the file's own seed for whatever the file leaves to be drawn.
+    """
+    path = Path(path)
+    with naming(path):
+        document = read_document(path)
+        _check_outline(document)
+        if not _is_written_out(document):
+            # The generators take longer to import than a usual workload takes to load.
+            from slicebed.model.reading.shorthand import write_out
+
+            document = write_out(document, path.parent, seed)
+        name = Path(path.name.removesuffix(".gz")).stem
+        return checked(WORKLOADS[document["kind"]], {"name": name} | document)
+
+
+def draws_requests(path: Path | str) -> bool:
+    """Whether the file gives its requests as a distribution, so that each seed gives others."""
+    with naming(path):
+        return isinstance(read_document(Path(path)).get("requests", {}), dict)
+
+
+def _check_outline(document: dict[str, Any]) -> None:
+    """Refuse unknown keys at the top, and lists past a limit, before any work is spent on them."""
+    keys = [*(ChainWorkload.model_fields | NetworkWorkload.model_fields), *_SHORTHAND_KEYS]
+    if "decisions" in document:
+        raise InputError("this is a result, and a workload is needed")
+    for key in document:
+        if key not in keys:
+            raise InputError(unknown_word("key", key, keys))
+    if "preset" not in document:
+        for key in ("kind", "substrate", "requests"):
+            if document.get(key) is None:
+                raise InputError(f"{key!r} is missing")
+    if str(document.get("kind", "chains")) not in WORKLOADS:
+        raise InputError(unknown_word("kind", str(document["kind"]), list(WORKLOADS)))
+    substrate = document.get("substrate")
+    lists = document | (substrate if isinstance(substrate, dict) else {})
+    for key, limit in [
+        ("nodes", limits.NODES),
+        ("links", limits.LINKS),
+        ("requests", limits.REQUESTS),
+    ]:
+        if isinstance(lists.get(key), list) and len(lists[key]) > limit:
+            raise InputError(f"{len(lists[key]):,} {key} are more than the limit of {limit:,}")
+
+
+def _is_written_out(document: dict[str, Any]) -> bool:
+    match document:
+        case {"substrate": {"nodes": _}, "requests": list(requests)}:
+            needed = {"id", "vnfs" if document.get("kind") == "chains" else "nodes"}
+            return document.keys().isdisjoint(_SHORTHAND_KEYS) and all(
+                isinstance(request, dict) and request.keys() >= needed for request in requests
+            )
+    return False

@@ -1,0 +1,1 @@
+"""Graphs from files, from TopoHub or from a generator, and the substrates built on them."""
