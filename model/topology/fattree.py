@@ -42,3 +42,11 @@ def fat_tree(k: int, servers: int | None = None) -> Topology:
             sites.append(Site(f"h{server + 1}", position=position, role="server"))
             spans.append(Span(edge, f"h{server + 1}"))
     return Topology(f"fattree{servers}", "fat-tree", tuple(sites), tuple(spans))
+
+
+def fat_tree_for(servers: int) -> str:
+    """Return the name, such as "fattree:4:8", of the smallest fat-tree with so many servers."""
+    k = 4
+    while k**3 // 4 < servers:
+        k += 2
+    return f"fattree:{k}:{servers}"
