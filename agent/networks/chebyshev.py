@@ -6,21 +6,24 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from slicebed.agent.networks.graph import Indices, laplacian_weights
+from slicebed.agent.networks.graph import laplacian_weights
+from slicebed.model.schema import Ints
 
 # Up to this many nodes a dense product is the quicker one.
 DENSE_NODES = 256
 
 
-def scaled_laplacian(nodes: int, ends: Indices) -> Tensor:
+def scaled_laplacian(nodes: int, ends: Ints) -> Tensor:
     """Return the graph's scaled Laplacian (nodes, nodes): dense if small, sparse if large."""
     weight = np.tile(laplacian_weights(nodes, ends), 2).astype(np.float32)
     arcs = np.concatenate([ends, ends[:, ::-1]]).T.copy()
+    if nodes <= DENSE_NODES:
+        dense = np.zeros((nodes, nodes), np.float32)
+        np.add.at(dense, tuple(arcs), weight)
+        return torch.from_numpy(dense)
     matrix = torch.sparse_coo_tensor(
         torch.from_numpy(arcs), torch.from_numpy(weight), (nodes, nodes), check_invariants=True
     )
-    if nodes <= DENSE_NODES:
-        return matrix.to_dense()
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta")
         return matrix.to_sparse_csr()

@@ -5,11 +5,9 @@ compiled code serves a substrate, once, and every request.
 """
 
 import numpy as np
-from numba import njit
-from numpy.typing import NDArray
 
-Indices = NDArray[np.int64]
-Floats = NDArray[np.float64]
+from slicebed.model.jit import kernel
+from slicebed.model.schema import Floats, Ints
 
 # Exact betweenness visits every link from every node. Past this many visits, about half a
 # second's work, it is estimated from a sample of the nodes.
@@ -17,8 +15,8 @@ BETWEENNESS_VISITS = 100_000_000
 FEWEST_SOURCES = 32
 
 
-@njit(cache=True)
-def neighbour_lists(nodes: int, ends: Indices) -> tuple[Indices, Indices]:
+@kernel
+def neighbour_lists(nodes: int, ends: Ints) -> tuple[Ints, Ints]:
     """Return `(start, neighbour)`: node i's neighbours are `neighbour[start[i]:start[i + 1]]`."""
     start = np.zeros(nodes + 1, np.int64)
     for u, v in ends:
@@ -35,8 +33,8 @@ def neighbour_lists(nodes: int, ends: Indices) -> tuple[Indices, Indices]:
     return start, neighbour
 
 
-@njit(cache=True)
-def strength(nodes: int, ends: Indices, weight: Floats) -> Floats:
+@kernel
+def strength(nodes: int, ends: Ints, weight: Floats) -> Floats:
     """Return, for each node, the summed weight of its links (the paper's Eq. 2 and 3)."""
     total = np.zeros(nodes)
     for link in range(len(ends)):
@@ -45,14 +43,14 @@ def strength(nodes: int, ends: Indices, weight: Floats) -> Floats:
     return total
 
 
-@njit(cache=True)
-def degree(nodes: int, ends: Indices) -> Floats:
+@kernel
+def degree(nodes: int, ends: Ints) -> Floats:
     """Return the number of links at each node."""
     return strength(nodes, ends, np.ones(len(ends)))
 
 
-@njit(cache=True)
-def betweenness(nodes: int, ends: Indices, visits: int = BETWEENNESS_VISITS) -> Floats:
+@kernel
+def betweenness(nodes: int, ends: Ints, visits: int = BETWEENNESS_VISITS) -> Floats:
     """Return the share, from 0 to 1, of other pairs' shortest paths through each node (Eq. 1).
 
     This is Brandes's algorithm. Where it would take more than `visits` steps, it starts from
@@ -68,8 +66,8 @@ def betweenness(nodes: int, ends: Indices, visits: int = BETWEENNESS_VISITS) -> 
     return np.minimum(total * (nodes / sources / ((nodes - 1) * (nodes - 2))), 1.0)
 
 
-@njit(cache=True)
-def _dependencies(source: int, start: Indices, neighbour: Indices) -> Floats:
+@kernel
+def _dependencies(source: int, start: Ints, neighbour: Ints) -> Floats:
     """Return how many of the shortest routes from `source` rely on each other node."""
     nodes = len(start) - 1
     hops = np.full(nodes, -1)
@@ -101,8 +99,8 @@ def _dependencies(source: int, start: Indices, neighbour: Indices) -> Floats:
     return dependency
 
 
-@njit(cache=True)
-def laplacian_weights(nodes: int, ends: Indices) -> Floats:
+@kernel
+def laplacian_weights(nodes: int, ends: Ints) -> Floats:
     """Return each link's entry in the scaled Laplacian, -1 / sqrt(degree(u) * degree(v)).
 
     The normalised Laplacian has eigenvalues in [0, 2]. Less the identity they lie in [-1, 1],
