@@ -9,7 +9,7 @@ from collections import defaultdict
 from itertools import pairwise
 from typing import TypeAlias
 
-from slicebed.model.delay import mean_delay
+from slicebed.model.delay import bounded_delay
 from slicebed.model.errors import InvalidPlacement
 from slicebed.model.placement import Path, Placement
 from slicebed.model.requests import ChainRequest, NetworkRequest, Request
@@ -39,10 +39,13 @@ def _arcs(path: Path, start: int, end: int, substrate: Substrate) -> list[int]:
     if len(path) == 0 or path[0] != start or path[-1] != end:
         raise InvalidPlacement(f"a path should lead from {ids[start]} to {ids[end]}, and does not")
     try:
-        return [between[hop] for hop in pairwise(path)]
+        arcs = [between[hop] for hop in pairwise(path)]
     except KeyError as missing:
         u, v = (ids[node] if node in range(len(ids)) else repr(node) for node in missing.args[0])
         raise InvalidPlacement(f"no link joins {u} and {v}") from None
+    if len(set(arcs)) < len(arcs):
+        raise InvalidPlacement(f"the path from {ids[start]} to {ids[end]} takes one link twice")
+    return arcs
 
 
 def _chain_claim(request: ChainRequest, placement: Placement, substrate: Substrate) -> Claim:
@@ -70,7 +73,7 @@ def _chain_claim(request: ChainRequest, placement: Placement, substrate: Substra
             if not substrate.graph.is_switch[node]:
                 raise InvalidPlacement(f"a path runs through {substrate.ids[node]}, not a switch")
 
-    delay = mean_delay(request, placement)
+    delay = bounded_delay(request, placement)
     if delay > request.deadline * (1 + TOLERANCE):
         raise InvalidPlacement(
             f"a delay of {delay * 1e3:.6g} ms misses the deadline of {request.deadline * 1e3:g} ms"

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from slicebed.model.placement import Placement
+from slicebed.model.placement import Placement, Slice
 from slicebed.model.requests import ChainRequest, NetworkRequest
 from slicebed.model.substrate import Substrate
 from slicebed.model.workload import Prices
@@ -15,6 +15,18 @@ def server_cost(
     stages = zip(request.vnfs, placement.hosts, placement.rates, strict=True)
     cpu = substrate.graph.cpu
     return prices.mips * float(sum(rate / vnf.cpu_pps * cpu[host] for vnf, host, rate in stages))
+
+
+def total_server_cost(chains: Iterable[Slice], substrate: Substrate, prices: Prices) -> float:
+    """Eq. 12 over many chains. A shared instance is paid for once and whole, not by its users."""
+    own, shared = 0.0, {}
+    for each in chains:
+        request, placement = each.request, each.placement
+        for host, instance in zip(placement.hosts, placement.instances, strict=False):
+            shared[instance.number] = instance.cpu * float(substrate.graph.cpu[host])
+        if isinstance(request, ChainRequest) and not placement.instances:
+            own += server_cost(request, placement, substrate, prices)
+    return own + prices.mips * sum(shared.values())
 
 
 def traffic_cost(

@@ -1,10 +1,11 @@
-"""The mean end-to-end delay of a chain, in seconds."""
+"""The end-to-end delay of a chain, in seconds."""
 
 import math
 from collections.abc import Sequence
 
 from slicebed.model.placement import Placement
 from slicebed.model.requests import ChainRequest
+from slicebed.model.tail import wait_quantile
 
 
 def stage_slots(placement: Placement) -> list[int]:
@@ -40,3 +41,19 @@ def paper_delay(arrival: float, rates: Sequence[float], slots: Sequence[int]) ->
 def mean_delay(request: ChainRequest, placement: Placement) -> float:
     """The exact mean delay of a placed chain."""
     return exact_delay(request.rate, placement.rates, stage_slots(placement))
+
+
+def percentile_delay(
+    arrival: float, rates: Sequence[float], slots: Sequence[int], percentile: float
+) -> float:
+    """The delay that `percentile` per cent of the packets do not exceed."""
+    wait = wait_quantile(float(arrival), float(min(rates)), percentile / 100)
+    return _transit(rates, slots) + wait
+
+
+def bounded_delay(request: ChainRequest, placement: Placement) -> float:
+    """The delay that a chain's deadline bounds: its percentile if it has one, else its mean."""
+    if request.percentile is None:
+        return mean_delay(request, placement)
+    slots = stage_slots(placement)
+    return percentile_delay(request.rate, placement.rates, slots, request.percentile)

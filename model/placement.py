@@ -1,11 +1,18 @@
 """What a placer answers: a placement or a rejection."""
 
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from slicebed.model.requests import Request
 
 Path: TypeAlias = tuple[int, ...]
+
+
+class Instance(NamedTuple):
+    """A VNF that several chains share. It holds `cpu`, a share of its server, full or not."""
+
+    number: int
+    cpu: float
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,6 +27,8 @@ class Placement:
     hosts: tuple[int, ...]
     paths: tuple[Path, ...]
     rates: tuple[int, ...] = ()
+    instances: tuple[Instance, ...] = ()
+    """Where VNFs are shared, the instance within which each of the chain's rates is reserved."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -60,8 +60,13 @@ class Result:
         if isinstance(outcome, Rejection):
             return {"accepted": False, "reason": outcome.reason}
         ids = self.substrate.ids
-        return {
+        fields: dict[str, Any] = {
             "accepted": True,
             "hosts": [ids[host] for host in outcome.hosts],
             "paths": [[ids[node] for node in path] for path in outcome.paths],
-        } | ({"rates": [int(rate) for rate in outcome.rates]} if outcome.rates else {})
+        }
+        if outcome.rates:
+            fields["rates"] = [int(rate) for rate in outcome.rates]
+        if outcome.instances:
+            fields["instances"] = [instance._asdict() for instance in outcome.instances]
+        return fields

@@ -1,0 +1,1 @@
+"""Placers for chains of VNFs."""

@@ -1,0 +1,71 @@
+"""What the built-in placers of chains share."""
+
+from abc import abstractmethod
+
+import numpy as np
+
+from slicebed.agent.chains.search import search
+from slicebed.agent.placer import Context, Placer
+from slicebed.model.ledger import Ledger, Resources
+from slicebed.model.placement import Outcome, Rejection
+from slicebed.model.requests import ChainRequest, Vnf
+from slicebed.model.sizing import Allocator, Sizer
+from slicebed.model.sizing_routes import Chain
+from slicebed.model.workload import ChainWorkload
+
+TRIAL = ChainRequest(
+    id=0, rate=1, packet_bits=1, deadline=1, vnfs=(Vnf(name="", cpu_pps=1e6, link_pps=1e6),)
+)
+
+
+class ChainPlacer(Placer[ChainRequest]):
+    """A placer that works through a `Sizer`. A subclass's constructor ends with `warm_up`."""
+
+    kind = "chains"
+    takes_options = True
+
+    def __init__(
+        self, context: Context, allocator: Allocator = "exact", flavour: float = 0.0
+    ) -> None:
+        super().__init__(context)
+        bare = ChainWorkload.model_construct(substrate=context.substrate, requests=())
+        empty = Ledger(bare, context.calibration).resources
+        self.empty = Sizer(empty, context.prices, context.calibration, allocator, flavour)
+        """The substrate with nothing on it."""
+        self.sizer = self.empty
+
+    def warm_up(self) -> None:
+        """Load the kernels by deciding a request, and forget it."""
+        self.forget()
+        self.decide(TRIAL, self.sizer.chain(TRIAL))
+        self.forget()
+
+    @abstractmethod
+    def forget(self) -> None:
+        """Return to the state before the first request."""
+
+    @abstractmethod
+    def decide(self, request: ChainRequest, chain: Chain) -> Outcome:
+        """Decide `request`, of which `chain` is the array form, within `self.sizer`."""
+
+    def place(self, request: ChainRequest, resources: Resources) -> Outcome:
+        if resources is not self.sizer.resources:
+            context, empty = self.context, self.empty
+            self.sizer = Sizer(
+                resources,
+                context.prices,
+                context.calibration,
+                empty.allocator,
+                empty.network.flavour,
+            )
+        return self.decide(request, self.sizer.chain(request))
+
+    def no_room(self, chain: Chain) -> Rejection:
+        """Say whether a chain for which no hosts were found could ever be placed."""
+        network, money = self.empty.network, self.empty.money
+        hosts, rates = np.zeros(len(chain.cpu), np.int64), np.empty(len(chain.cpu))
+        if search(network, chain, money, np.zeros(len(network.free_bw)), hosts, rates)[0]:
+            return Rejection("the servers and links that it may use have no room left for it")
+        outcome = self.empty.fit(chain, chain.allowed.argmax(axis=1))
+        cause = outcome.reason if isinstance(outcome, Rejection) else "no hosts were found"
+        return Rejection(f"it does not fit even an empty network: {cause}")

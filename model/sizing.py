@@ -1,0 +1,150 @@
+"""Routing and sizing: what turns a chain's hosts into a placement."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import pairwise
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from slicebed.model.bsagd import bsagd_rates
+from slicebed.model.calibration import Calibration
+from slicebed.model.ledger import Resources
+from slicebed.model.placement import Outcome, Placement, Rejection
+from slicebed.model.requests import ChainRequest
+from slicebed.model.schema import Flags, Floats, Id, Ints
+from slicebed.model.sizing_routes import (
+    CPU,
+    HOP,
+    NIC,
+    POWER,
+    Chain,
+    Network,
+    Routes,
+    fit_chain,
+    sizing_problem,
+)
+from slicebed.model.sizing_whole import EXACT
+from slicebed.model.workload import Prices
+
+Allocator: TypeAlias = Literal["exact", "bsagd"]
+
+
+class Sizer:
+    """Routes and sizes chains within the live `resources` of one ledger.
+
+    It books more on a server that `calibration` knows to be slow. With a `flavour`, each VNF gets
+    that share of a server's CPU times a power of two.
+    """
+
+    def __init__(
+        self,
+        resources: Resources,
+        prices: Prices | None = None,
+        calibration: Calibration | None = None,
+        allocator: Allocator = "exact",
+        flavour: float = 0.0,
+    ) -> None:
+        prices, calibration = prices or Prices(), calibration or Calibration()
+        substrate, graph = resources.substrate, resources.substrate.graph
+        self.resources, self.allocator = resources, allocator
+        self.network = Network(
+            graph.first,
+            graph.neighbours,
+            resources.channels,
+            resources.forwards,
+            graph.servers,
+            substrate.gateway,
+            resources.free_cpu,
+            resources.free_nic,
+            resources.free_bw,
+            resources.total_bw,
+            resources.tenants,
+            calibration.speeds(substrate),
+            float(calibration.hop_overhead),
+            float(flavour),
+        )
+        self.money = np.zeros((4, len(substrate.nodes)))
+        """The tariff of Eq. 9–12."""
+        self.money[CPU], self.money[HOP] = prices.mips * graph.cpu, prices.mbps * graph.nic
+        self.money[POWER] = prices.watt * graph.watts
+        # Where nothing has a price, the cheapest rates should still be the smallest.
+        self.money[[CPU, NIC]] += 1e-9 * (self.money.max() or 1.0)
+        self._allowed = lru_cache(maxsize=64)(self._allowed_anew)
+
+    def chain(self, request: ChainRequest) -> Chain:
+        """Return `request` as the kernels take it."""
+        vnfs = request.vnfs
+        return Chain(
+            float(request.rate),
+            float(request.deadline),
+            (request.percentile or 0.0) / 100,
+            request.packet_bits / 1e6,
+            np.array([1 / vnf.cpu_pps for vnf in vnfs]),
+            np.array([1 / vnf.link_pps for vnf in vnfs]),
+            self._allowed(tuple([vnf.servers for vnf in vnfs])),
+        )
+
+    def fit(self, chain: Chain, hosts: Ints, tariff: Floats | None = None) -> Outcome:
+        """Route `chain` over `hosts`, with the whole rates of least cost under `tariff`."""
+        tariff = self.money if tariff is None else tariff
+        rates = np.empty(len(hosts))
+        fits, routes = fit_chain(self.network, chain, tariff, hosts, EXACT, rates)
+        if not fits:
+            return Rejection(self._shortage(chain, hosts, routes, rates))
+        if self.allocator == "bsagd":
+            problem = sizing_problem(self.network, chain, tariff, hosts, routes)
+            if not bsagd_rates(problem, rates):
+                return Rejection("BSAGD found no rates that meet the deadline in the room left")
+        walk = (self.network.gateway, *routes.heads.tolist())
+        paths = [walk[start : end + 1] for start, end in pairwise(routes.starts.tolist())]
+        return Placement(tuple(hosts.tolist()), tuple(paths), tuple(map(int, rates.tolist())))
+
+    def _allowed_anew(self, named: tuple[tuple[Id, ...] | None, ...]) -> Flags:
+        graph = self.resources.substrate.graph
+        allowed = np.zeros((len(named), len(graph.is_server)), dtype=np.bool_)
+        for row, names in zip(allowed, named, strict=True):
+            row[graph.servers if names is None else [graph.position[name] for name in names]] = True
+        return allowed
+
+    def _shortage(self, chain: Chain, hosts: Ints, routes: Routes, rates: Floats) -> str:
+        """Say why `chain` does not fit on `hosts`, given the `rates` that it would need."""
+        if len(routes.starts) == 0:
+            return "no path through its servers has room for its traffic"
+        deadline = f"the deadline of {chain.deadline * 1e3:g} ms"
+        if not rates.all() or (rates * np.maximum(chain.cpu, chain.nic)).max() > 1:
+            return f"{deadline} cannot be met at {chain.rate:g} packets/s, even on an empty server"
+        parts = (
+            ("CPU", chain.cpu, self.network.free_cpu),
+            ("interface", chain.nic, self.network.free_nic),
+        )
+        for host in hosts.tolist():
+            for part, use, free in parts:
+                if (need := (rates * use)[hosts == host].sum()) > free[host]:
+                    name = self.resources.substrate.ids[host]
+                    left = f"{free[host]:.1%} is free"
+                    return f"{deadline} needs {need:.1%} of the {part} of {name}, and {left}"
+        return f"the links between its servers have no room for the rates that {deadline} needs"
+
+
+def place_on(
+    hosts: Sequence[int],
+    request: ChainRequest,
+    resources: Resources,
+    prices: Prices | None = None,
+    calibration: Calibration | None = None,
+) -> Outcome:
+    """Route `request` over `hosts`, one for each VNF, and give it the whole rates of least cost.
+
+    Hosts are positions in the substrate. If the chain does not fit there, the `Rejection` says why.
+    """
+    if len(hosts) != len(request.vnfs):
+        raise ValueError(f"{len(request.vnfs)} VNFs need as many hosts, not {len(hosts)}")
+    sizer = Sizer(resources, prices, calibration)
+    chain, ids = sizer.chain(request), resources.substrate.ids
+    for vnf, host, allowed in zip(request.vnfs, hosts, chain.allowed, strict=True):
+        if host not in range(len(ids)):
+            raise ValueError(f"the host {host!r} is not the position of a node")
+        if not allowed[host]:
+            return Rejection(f"{vnf.name} may not run on {ids[host]}")
+    return sizer.fit(chain, np.array(hosts, dtype=np.int64))
