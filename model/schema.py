@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from slicebed.model import limits
+from slicebed.model.errors import suggestion
 
 Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.int64]
@@ -66,6 +67,14 @@ def positions(ids: Iterable[Id], what: str) -> dict[Id, int]:
         spelt.add(str(each))
         found[each] = position
     return found
+
+
+def id_suggestion(name: Id, ids: Iterable[Id]) -> str:
+    """Return " Did you mean …?" with the nearest id, which may differ by its quotes alone."""
+    by_spelling = {str(each): each for each in ids}
+    if str(name) in by_spelling:
+        return f" Did you mean {by_spelling[str(name)]!r}? A number and its text are different ids."
+    return suggestion(str(name), by_spelling)
 
 
 def frozen(array: NDArray[Any]) -> NDArray[Any]:

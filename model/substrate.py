@@ -23,6 +23,7 @@ from slicebed.model.schema import (
     Real,
     Record,
     absent,
+    id_suggestion,
     positions,
 )
 
@@ -55,7 +56,7 @@ def link_ends(links: Sequence[Link], position: Mapping[Id, int]) -> Ints:
     except KeyError as missing:
         name = missing.args[0]
         link = next(link for link in links if name in (link.u, link.v))
-        hint = suggestion(str(name), map(str, position))
+        hint = id_suggestion(name, position)
         raise ValueError(
             f"the link from {link.u!r} to {link.v!r} names the unknown node {name!r}.{hint}"
         ) from None

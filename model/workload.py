@@ -2,15 +2,23 @@
 
 import gzip
 from pathlib import Path
-from typing import Literal, Self, TypeAlias
+from typing import Any, Literal, Self, TypeAlias
 
 from pydantic import Field, model_validator
 
 from slicebed.model import limits
-from slicebed.model.errors import suggestion
 from slicebed.model.files import write_file
 from slicebed.model.requests import ChainRequest, NetworkRequest
-from slicebed.model.schema import Amount, Count, Name, Record, Share, absent, positions
+from slicebed.model.schema import (
+    Amount,
+    Count,
+    Name,
+    Record,
+    Share,
+    absent,
+    id_suggestion,
+    positions,
+)
 from slicebed.model.substrate import Substrate
 
 
@@ -59,7 +67,7 @@ class ChainWorkload(_Common):
                     if name not in servers:
                         raise ValueError(
                             f"request {request.id!r}: {vnf.name} names {name!r}, which is not a "
-                            f"server.{suggestion(str(name), sorted(map(str, servers)))}"
+                            f"server.{id_suggestion(name, sorted(servers, key=str))}"
                         )
         return self
 
@@ -80,6 +88,24 @@ class NetworkWorkload(_Common):
 
 Workload: TypeAlias = ChainWorkload | NetworkWorkload
 WORKLOADS: dict[str, type[Workload]] = {"chains": ChainWorkload, "networks": NetworkWorkload}
+
+
+def counts(workload: Workload) -> dict[str, Any]:
+    """Return a workload's kind, and how many requests, nodes, servers and links it has."""
+    substrate = workload.substrate
+    return {
+        "kind": workload.kind,
+        "requests": len(workload.requests),
+        "nodes": len(substrate.nodes),
+        "servers": len(substrate.graph.servers),
+        "links": len(substrate.links),
+    }
+
+
+def summary(workload: Workload) -> str:
+    """Return a workload's counts as words, and on a second line its description."""
+    text = "{requests:,} {kind} on {nodes:,} nodes ({servers:,} servers) and {links:,} links."
+    return "\n".join(filter(None, [text.format_map(counts(workload)), workload.description]))
 
 
 def save_workload(workload: Workload, path: Path | str) -> None:

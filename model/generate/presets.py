@@ -61,8 +61,17 @@ def preset(name: str) -> Scenario:
     return PRESETS[name.lower()]
 
 
-def blank(kind: str) -> Scenario:
-    """Return the scenario that applies without a preset, which keeps a topology's capacities."""
-    if kind not in WORKLOADS:
+def starting_point(name: str | None, kind: str | None) -> Scenario:
+    """Return the preset `name` or, without one, a scenario that keeps a topology's capacities."""
+    if kind is not None and kind.lower() not in WORKLOADS:
         raise InputError(unknown_word("kind", kind, list(WORKLOADS)))
-    return _SADDQN if kind == "chains" else _VIRNE.on(cpu=None, bw=None)
+    if name is not None:
+        if kind is not None and kind.lower() != preset(name).kind:
+            raise InputError(f"the preset {name!r} is for {preset(name).kind}, not {kind}")
+        return preset(name)
+    if kind is None:
+        raise InputError(
+            "name a preset, such as saddqn, inds or virne, or a kind: chains or networks"
+        )
+    plain = _SADDQN if kind.lower() == "chains" else _VIRNE.on(cpu=None, bw=None)
+    return plain.with_requests(arrivals="poisson").replace(name=kind.lower())

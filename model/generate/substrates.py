@@ -15,11 +15,12 @@ from slicebed.model.parsing.source import naming
 from slicebed.model.schema import Amount, Count, Id, Kind, Positive, Record
 from slicebed.model.substrate import Substrate
 from slicebed.model.topology.datacentre import attach_hosts
-from slicebed.model.topology.graph import Site, Topology
+from slicebed.model.topology.graph import Site, Span, Topology
 from slicebed.model.topology.load import load_topology
 
 _USUAL_CPU = {"chains": (3_000, 3_000), "networks": (50, 100)}
 _USUAL_BW = {"chains": (1_000, 1_000), "networks": (50, 100)}
+_USUAL_SERVER = {"bw": 1_000.0, "watts": 250.0}
 
 
 class SubstrateSettings(Record):
@@ -35,10 +36,10 @@ class SubstrateSettings(Record):
     bw: Range | None = None
     seed: Seed | None = None
     """Keeps the substrate the same, whatever the workload's seed."""
-    server_bw: Positive = 1_000
-    """For chains: a server's interface, in Mbit/s."""
-    watts: Amount = 250
-    """For chains: the power of a server that is on."""
+    server_bw: Positive | None = None
+    """For chains: a server's interface, in Mbit/s; 1,000 unless the topology says."""
+    watts: Amount | None = None
+    """For chains: the power of a server that is on; 250 unless the topology says."""
     servers: Count | None = None
     """For chains on a plain graph: how many servers to attach. By default, one to each node."""
     gateway: Id | None = None
@@ -78,7 +79,14 @@ class Equipped:
     bw: Origin
 
     def __str__(self) -> str:
-        return f"Built on {self.topology.name}. CPU: {self.cpu}. Bandwidth: {self.bw}."
+        return f"Built on {self.topology.name}{self._gateway_note()}. CPU: {self.cpu}. Bandwidth: {self.bw}."
+
+    def _gateway_note(self) -> str:
+        nodes, graph = self.substrate.nodes, self.substrate.graph
+        if self.topology.has_gateway or all(node.role != "gateway" for node in nodes):
+            return ""
+        entry = nodes[graph.neighbours[graph.first[self.substrate.gateway]]]
+        return f", with servers attached and a gateway at {entry.label or entry.id}"
 
 
 def build_substrate(topology: Path | str, kind: Kind, seed: int = 0, **settings: Any) -> Substrate:
@@ -90,32 +98,42 @@ def build_substrate(topology: Path | str, kind: Kind, seed: int = 0, **settings:
 def equip(settings: SubstrateSettings, kind: Kind, seed: int, folder: Path = Path()) -> Equipped:
     """Load the topology, from `folder` if it is a file, and equip it for `kind`."""
     seed = seed if settings.seed is None else settings.seed
-    loaded = load_topology(settings.topology, seed, folder)
+    return equip_topology(load_topology(settings.topology, seed, folder), settings, kind, seed)
+
+
+def equip_topology(
+    loaded: Topology, settings: SubstrateSettings, kind: Kind, seed: int
+) -> Equipped:
+    """Equip a topology that is loaded already."""
     with naming(settings.topology):
         topology = _without_gateway(loaded) if kind == "networks" else loaded
         rng = stream(seed, "capacities")
         stated = [span.bw for span in topology.spans]
         widths, bw = _fill(rng, stated, settings.bw, _USUAL_BW[kind], seed)
-        spans = [span._replace(bw=each) for span, each in zip(topology.spans, widths, strict=True)]
+        spans = [Span(u, v, each) for (u, v, _), each in zip(topology.spans, widths, strict=True)]
         topology = replace(topology, spans=tuple(spans))
-        if kind == "chains" and not any(site.role == "gateway" for site in topology.sites):
-            topology = attach_hosts(
-                topology, settings.server_bw, settings.servers, settings.gateway
-            )
+        if kind == "chains" and not topology.has_gateway:
+            access = settings.server_bw or _USUAL_SERVER["bw"]
+            topology = attach_hosts(topology, access, settings.servers, settings.gateway)
         elif settings.servers is not None or settings.gateway is not None:
             raise InputError("`servers` and `gateway` are for chains on a graph with no gateway")
 
+        nodes = {site.id: _node_fields(site) for site in topology.sites}
         servers = [site for site in topology.sites if site.role in (None, "server")]
-        sizes, cpu = _fill(
-            rng, [site.cpu for site in servers], settings.cpu, _USUAL_CPU[kind], seed
-        )
-        extra = {"bw": settings.server_bw, "watts": settings.watts} if kind == "chains" else {}
-        equipment = {
-            site.id: extra | {"cpu": size} for site, size in zip(servers, sizes, strict=True)
-        }
-        nodes = [_node_fields(site) | equipment.get(site.id, {}) for site in topology.sites]
-        links = [span._asdict() for span in topology.spans]
-        return Equipped(checked(Substrate, {"nodes": nodes, "links": links}), loaded, cpu, bw)
+        sizes, cpu = _fill(rng, [s.cpu for s in servers], settings.cpu, _USUAL_CPU[kind], seed)
+        for site, size in zip(servers, sizes, strict=True):
+            nodes[site.id] |= {"cpu": size} | (
+                _for_chains(site, settings) if kind == "chains" else {}
+            )
+        fields = {"nodes": [*nodes.values()], "links": [span._asdict() for span in topology.spans]}
+        return Equipped(checked(Substrate, fields), loaded, cpu, bw)
+
+
+def _for_chains(server: Site, settings: SubstrateSettings) -> dict[str, float]:
+    """Return a server's interface and power: as set, or else as in the file, or else as usual."""
+    candidates = [("bw", server.bw), ("watts", server.watts)]
+    candidates += [("bw", settings.server_bw), ("watts", settings.watts)]
+    return _USUAL_SERVER | {key: value for key, value in candidates if value is not None}
 
 
 def _fill(

@@ -8,9 +8,9 @@ from slicebed.model.errors import InputError
 from slicebed.model.parsing.document import read_document
 from slicebed.model.parsing.records import checked
 from slicebed.model.parsing.source import naming
-from slicebed.model.placement import Outcome, Placement, Rejection
+from slicebed.model.placement import Instance, Outcome, Placement, Rejection
 from slicebed.model.result import Decision, Result
-from slicebed.model.schema import Amount, Count, Id, Record
+from slicebed.model.schema import Amount, Count, Id, Record, Share
 from slicebed.model.substrate import Substrate
 from slicebed.model.workload import Workload
 
@@ -21,12 +21,18 @@ class _Open(Record):
     model_config = ConfigDict(extra="allow")
 
 
+class _Instance(_Open):
+    number: int
+    cpu: Share
+
+
 class _Answer(_Open):
     accepted: bool
     reason: str | None = None
     hosts: tuple[Id, ...] | None = None
     paths: tuple[tuple[Id, ...], ...] | None = None
     rates: tuple[Count, ...] | None = None
+    instances: tuple[_Instance, ...] = ()
 
 
 class _Decision(_Answer):
@@ -72,5 +78,8 @@ def _outcome(answer: _Answer, substrate: Substrate) -> Outcome:
         return tuple(substrate.node_named(str(node)) for node in ids)
 
     return Placement(
-        positions(answer.hosts), tuple(map(positions, answer.paths)), answer.rates or ()
+        positions(answer.hosts),
+        tuple(map(positions, answer.paths)),
+        answer.rates or (),
+        tuple(Instance(shared.number, shared.cpu) for shared in answer.instances),
     )

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from slicebed.model.errors import InputError
 from slicebed.model.generate.chains import PAPER_TYPES, ChainTraffic, ChainType
-from slicebed.model.generate.presets import blank, preset
+from slicebed.model.generate.presets import starting_point
 from slicebed.model.generate.ranges import Seed
 from slicebed.model.generate.scenario import Scenario
 from slicebed.model.generate.substrates import SubstrateSettings, equip
@@ -32,18 +32,14 @@ def write_out(document: dict[str, Any], folder: Path, seed: int | None) -> dict[
     fields = {key: value for key, value in document.items() if key not in _Shorthand.model_fields}
     shorthand = checked(_Shorthand, {key: document[key] for key in document.keys() - fields.keys()})
     seed = shorthand.seed if seed is None else seed
-    scenario = preset(shorthand.preset) if shorthand.preset else blank(str(fields.get("kind")))
-    if fields.setdefault("kind", scenario.kind) != scenario.kind:
-        raise InputError(
-            f"the preset {scenario.name!r} is for {scenario.kind}, not {fields['kind']}"
-        )
+    scenario = starting_point(shorthand.preset, fields.get("kind"))
     if "types" in document:
         if scenario.kind != "chains":
             raise InputError("`types` are for chains")
         scenario = scenario.with_requests(types=shorthand.types)
     built = _substrate(fields.pop("substrate", None), scenario, seed, folder)
     drawn = _requests(fields.pop("requests", None), scenario, built["substrate"], seed, folder)
-    return scenario.rules() | built | drawn | fields
+    return {"kind": scenario.kind} | scenario.rules() | built | drawn | fields
 
 
 def _substrate(given: Any, scenario: Scenario, seed: int, folder: Path) -> dict[str, Any]:

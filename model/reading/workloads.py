@@ -45,7 +45,7 @@ def _check_outline(document: dict[str, Any]) -> None:
     for key in document:
         if key not in keys:
             raise InputError(unknown_word("key", key, keys))
-    if "preset" not in document:
+    if document.get("preset") is None:
         for key in ("kind", "substrate", "requests"):
             if document.get(key) is None:
                 raise InputError(f"{key!r} is missing")

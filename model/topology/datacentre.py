@@ -18,14 +18,15 @@ def attach_hosts(
     """
     degree = Counter(end for span in topology.spans for end in span[:2])
     parts = [set(part) for part in topology.components()]
-    sites = [s if s.role else s._replace(role="switch") for s in topology.sites]
+    plain = all(site.role == "server" for site in topology.sites)  # As in a workload of networks.
+    sites = [s._replace(role="switch") if plain or not s.role else s for s in topology.sites]
     switches = sorted((s for s in sites if s.role == "switch"), key=lambda s: -degree[s.id])
     if gateway_at is None:
         entry = next((site for site in switches if site.id in parts[0]), None)
     else:
         entry = _named(switches, str(gateway_at))
     if entry is None:
-        raise InputError("chains need a switch to link the gateway to, and every node is a server")
+        raise InputError("chains need a switch to link the gateway to, and the graph has none")
     part = next(part for part in parts if entry.id in part)
     reached = [site for site in switches if site.id in part]
     marked = sum(site.role == "server" for site in sites)

@@ -19,6 +19,8 @@ class Site(NamedTuple):
     position: tuple[float, float] | None = None
     cpu: float | None = None
     role: Literal["server", "switch", "gateway"] | None = None
+    bw: float | None = None
+    watts: float | None = None
 
 
 class Span(NamedTuple):
@@ -49,6 +51,10 @@ class Topology:
     spans: tuple[Span, ...]
     merged_links: int = 0
     self_loops: int = 0
+
+    @property
+    def has_gateway(self) -> bool:
+        return any(site.role == "gateway" for site in self.sites)
 
     def components(self) -> list[list[int | str]]:
         """Return the node ids of each connected part, largest part first."""

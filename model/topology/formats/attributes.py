@@ -28,16 +28,22 @@ def point(x: object, y: object) -> tuple[float, float] | None:
 
 
 def site_from(node: object, attributes: Mapping[str, Any]) -> Site:
-    """Read a node's label, position, CPU and role from its attributes."""
+    """Read a node's label, position, role and capacities from its attributes."""
     known = _by_lower_key(attributes)
     label = known.get("label", known.get("name"))
-    cpu, role = known.get("cpu"), known.get("role")
+    role = known.get("role")
+
+    def stated(key: str) -> float | None:
+        return capacity(known[key], f"node {node!r}") if key in known else None
+
     return Site(
         id=_node_id(node, "a node has no id"),
         label=None if label is None else str(label),
         position=_position(known),
-        cpu=None if cpu is None else capacity(cpu, f"node {node!r}"),
+        cpu=stated("cpu"),
         role=role if role in ("server", "switch", "gateway") else None,
+        bw=stated("bw") if role == "server" else None,
+        watts=stated("watts") if role == "server" else None,
     )
 
 
