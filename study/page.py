@@ -44,10 +44,11 @@ class Definitions:
 
 @dataclass(frozen=True)
 class Plot:
-    """A figure, as `style.svg` returns it, with its caption."""
+    """A figure, as `style.svg` returns it. Without a `number` it takes the next one."""
 
     svg: str
     caption: str
+    number: int | None = None
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,56 @@
+"""`slicebed compare`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from slicebed.cli.studies import Folder, Jobs, Scheduler, conclude, counting_cells
+
+
+def command(
+    paths: Annotated[
+        list[Path], typer.Argument(metavar="WORKLOAD...", help="Workloads, all of one kind.")
+    ],
+    out: Folder,
+    placers: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="A,B",
+            help="Names or module:Class, each with any @KEY=VALUE, such as @weights=FILE. The "
+            "first is the baseline. By default, every built-in placer of the workloads' kind.",
+        ),
+    ] = None,
+    seeds: Annotated[int, typer.Option(metavar="N", help="Run the seeds 0 to N - 1.")] = 3,
+    redraw: Annotated[
+        bool, typer.Option("--redraw", help="Draw new requests like the workload's for each seed.")
+    ] = False,
+    sweep: Annotated[
+        str | None,
+        typer.Option(
+            metavar="SETTING=A,B", help="Vary load, requests or servers, as in load=0.5,1,2."
+        ),
+    ] = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Compare placers on the same requests. After an interruption, the same command resumes."""
+    from slicebed.api.compare import compare
+    from slicebed.study.comparison.report import shown_measures
+    from slicebed.study.summaries import summary_table
+
+    names = [name for listed in placers or () for name in listed.split(",") if name.strip()]
+    with counting_cells() as show:
+        results = compare(
+            paths,
+            names,
+            out=out,
+            seeds=seeds,
+            sweep=sweep,
+            redraw=redraw,
+            jobs=jobs,
+            scheduler=scheduler,
+            on_progress=show,
+        )
+    *quality, time = shown_measures(results)
+    conclude(summary_table(results, [*quality[:2], time]), results, out)

@@ -1,0 +1,66 @@
+"""What `slicebed compare` and `slicebed reproduce` share."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from slicebed.cli.progress import progress
+from slicebed.model.errors import SlicebedError
+
+if TYPE_CHECKING:
+    from slicebed.study.results import Results
+    from slicebed.study.tables import Table
+
+Folder = Annotated[
+    Path, typer.Option("--out", metavar="DIR", help="The folder to write, or to resume in.")
+]
+Jobs = Annotated[
+    int | None,
+    typer.Option(
+        "--jobs", metavar="N", min=1, help="Local processes; by default one for each core."
+    ),
+]
+Scheduler = Annotated[
+    str | None,
+    typer.Option("--scheduler", metavar="ADDRESS", help="Run the cells on this Dask scheduler."),
+]
+
+
+@contextmanager
+def counting_cells() -> Iterator[Callable[[int, int], None]]:
+    """Show the finished cells, and say after Ctrl-C that they are kept."""
+    try:
+        with progress() as show:
+            yield lambda done, total: show(done / total, f"{done:,} of {total:,} cells")
+    except KeyboardInterrupt:
+        print("Interrupted. Finished cells are kept; the same command resumes.", file=sys.stderr)
+        raise typer.Exit(130) from None
+
+
+def conclude(table: "Table", results: "Results", folder: Path) -> None:
+    """Print a study's main table and warnings, and fail if any of its cells did."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    from slicebed.study.summaries import warnings
+
+    shown = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for name, side in zip(table.columns, table.align, strict=True):
+        shown.add_column(Text(name), justify="right" if side == "r" else "left", overflow="fold")
+    for row in table.rows:
+        shown.add_row(*(Text(str(cell)) for cell in row))
+    Console(width=None if sys.stdout.isatty() else 160).print(shown)
+    print(f"\nReport: {folder / 'report.html'}")
+    for text in warnings(results):
+        print(text, file=sys.stderr)
+    if results.failed:
+        raise SlicebedError(
+            f"{len(results.failed)} of {len(results.runs)} cells failed; see "
+            f"{folder / 'cells'}/*.error.txt. The same command runs only those again."
+        )

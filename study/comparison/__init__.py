@@ -1,0 +1,1 @@
+"""`slicebed compare`: what is compared, and the report on it."""

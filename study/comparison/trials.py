@@ -1,0 +1,83 @@
+"""Turning workloads, seeds and a sweep into the requests that every placer will face."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from slicebed.model.errors import InputError
+from slicebed.model.generate import draw_like
+from slicebed.model.parsing.source import naming
+from slicebed.model.reading import draws_requests, load_workload
+from slicebed.model.workload import Workload
+from slicebed.study.comparison.sweeps import Sweep
+from slicebed.study.runs.cell import Requests, Trial
+
+Source = Workload | Path | str
+"""A workload, or the path of one."""
+
+MOST_SEEDS = 10_000
+
+
+def seed_range(seeds: int) -> range:
+    """Return the seeds of a study with so many."""
+    if not 1 <= seeds <= MOST_SEEDS:
+        raise InputError(f"a study has 1 to {MOST_SEEDS:,} seeds, not {seeds:,}")
+    return range(seeds)
+
+
+def make_trials(
+    sources: Sequence[Source], seeds: range, sweep: Sweep | None, redraw: bool
+) -> list[Trial]:
+    """Return a trial for each workload, point of the sweep and seed, in that order."""
+    if not sources:
+        raise InputError("a comparison needs at least one workload")
+    trials: list[Trial] = []
+    for name, source in zip(_names(sources), sources, strict=True):
+        found = list(_trials(name, source, seeds, sweep, redraw))
+        if trials and found[0].requests.kind != trials[0].requests.kind:
+            raise InputError(
+                f"{name} holds {found[0].requests.kind} and {trials[0].workload} holds "
+                f"{trials[0].requests.kind}; compare one kind at a time"
+            )
+        trials += sorted(found, key=lambda trial: trial.point or 0)
+    return trials
+
+
+def _names(sources: Sequence[Source]) -> list[str]:
+    """Call a file by its name without endings or, where two share that, by its whole path."""
+    paths = [Path(source).resolve() for source in sources if isinstance(source, Path | str)]
+    for path, times in Counter(paths).items():
+        if times > 1:
+            raise InputError(f"{path}: this workload is given twice")
+    short = [
+        Path(Path(source).name.removesuffix(".gz")).stem
+        if isinstance(source, Path | str)
+        else source.name
+        for source in sources
+    ]
+    names = []
+    for index, (name, source) in enumerate(zip(short, sources, strict=True)):
+        longer = str(source) if isinstance(source, Path | str) else f"{name} ({index + 1})"
+        names.append(longer if short.count(name) > 1 else name)
+    return names
+
+
+def _trials(
+    name: str, source: Source, seeds: range, sweep: Sweep | None, redraw: bool
+) -> Iterator[Trial]:
+    given = load_workload(source) if isinstance(source, Path | str) else source
+    path = source if isinstance(source, Path | str) and draws_requests(source) else None
+    packed = Requests.of(given)
+    for seed in seeds:
+        workload = given
+        if path is not None:
+            workload = load_workload(path, seed)
+        elif redraw:
+            workload = draw_like(given, seed)
+        if sweep is None:
+            yield Trial(name, None, seed, packed if workload is given else Requests.of(workload))
+            continue
+        for point in sweep.points:
+            with naming(name):
+                swept = sweep.apply(workload, point, seed)
+            yield Trial(name, point, seed, Requests.of(swept))

@@ -1,0 +1,1 @@
+"""`slicebed reproduce`: the two papers' experiments, figures and claims."""

@@ -1,0 +1,77 @@
+"""A placer entered in a study, with all that another machine needs to run it."""
+
+import secrets
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from slicebed.agent.placer import Context, Placer
+from slicebed.agent.registry import (
+    PLACERS,
+    PlacerSpec,
+    check_placer,
+    find_placer,
+    make_placer,
+    spec_name,
+    split_spec,
+)
+from slicebed.model.errors import InputError
+from slicebed.model.workload import Workload
+from slicebed.study.runs.provenance import digest, own_modules
+
+
+@dataclass(frozen=True)
+class Entrant:
+    """`name` is how reports call it. `fingerprint` changes with its options, weights and code."""
+
+    name: str
+    spec: str
+    fingerprint: str
+    weights: bytes | None = field(default=None, repr=False)
+    own: type[Placer[Any]] | None = None
+
+    @contextmanager
+    def build(self, workload: Workload, seed: int) -> Iterator[Placer[Any]]:
+        """Yield a fresh placer, whose weights lie in a file on this machine for the meantime."""
+        with tempfile.TemporaryDirectory(prefix="slicebed-") as folder:
+            path = None
+            if self.weights is not None:
+                path = Path(folder, "weights.safetensors")
+                path.write_bytes(self.weights)
+            if self.own is None:
+                yield make_placer(self.spec, workload, path, seed)
+            else:
+                options = split_spec(self.spec)[1]
+                yield self.own(replace(Context.of(workload, seed), weights=path, options=options))
+
+
+def enter(spec: PlacerSpec, example: Workload, name: str = "") -> Entrant:
+    """Check a placer against a workload of the study. `NAME@weights=FILE` gives it weights."""
+    base, options = split_spec(spec_name(spec))
+    path = Path(options.pop("weights")).expanduser() if "weights" in options else None
+    bare = "@".join([base, *(f"{key}={value}" for key, value in options.items())])
+    try:
+        weights = None if path is None else path.read_bytes()
+    except OSError as error:
+        raise InputError(f"{path}: cannot read these weights: {error.strerror}") from None
+
+    own, sources = None, []
+    if base in PLACERS:
+        make_placer(bare, example, path)  # Also compiles its kernels once, for all local workers.
+    else:
+        own = find_placer(base) if isinstance(spec, str) else spec
+        check_placer(own, base, example, options)
+        sources = _sources(own)
+    fingerprint = digest([bare.encode(), weights or b"", *sources])
+    return Entrant(name or spec_name(spec).strip(), bare, fingerprint, weights, own)
+
+
+def _sources(placer: type) -> list[bytes]:
+    modules = own_modules(placer)
+    if not modules or "<locals>" in placer.__qualname__:
+        # No file says what this class does, so no earlier result may stand in for it.
+        return [secrets.token_bytes()]
+    return [Path(str(module.__file__)).read_bytes() for module in modules]
