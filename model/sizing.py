@@ -14,13 +14,10 @@ from slicebed.model.placement import Outcome, Placement, Rejection
 from slicebed.model.requests import ChainRequest
 from slicebed.model.schema import Flags, Floats, Id, Ints
 from slicebed.model.sizing_routes import (
-    CPU,
-    HOP,
-    NIC,
-    POWER,
     Chain,
     Network,
     Routes,
+    Tariff,
     fit_chain,
     sizing_problem,
 )
@@ -64,12 +61,12 @@ class Sizer:
             float(calibration.hop_overhead),
             float(flavour),
         )
-        self.money = np.zeros((4, len(substrate.nodes)))
-        """The tariff of Eq. 9–12."""
-        self.money[CPU], self.money[HOP] = prices.mips * graph.cpu, prices.mbps * graph.nic
-        self.money[POWER] = prices.watt * graph.watts
+        cpu, hop = prices.mips * graph.cpu, prices.mbps * graph.nic
         # Where nothing has a price, the cheapest rates should still be the smallest.
-        self.money[[CPU, NIC]] += 1e-9 * (self.money.max() or 1.0)
+        token = np.full(len(cpu), 1e-9 * (max(cpu.max(), hop.max()) or 1.0))
+        no_tolls = np.zeros(len(resources.free_bw))
+        self.money = Tariff(cpu + token, token, hop, prices.watt * graph.watts, no_tolls)
+        """The costs of Eq. 9–12."""
         self._allowed = lru_cache(maxsize=64)(self._allowed_anew)
 
     def chain(self, request: ChainRequest) -> Chain:
@@ -85,7 +82,7 @@ class Sizer:
             self._allowed(tuple([vnf.servers for vnf in vnfs])),
         )
 
-    def fit(self, chain: Chain, hosts: Ints, tariff: Floats | None = None) -> Outcome:
+    def fit(self, chain: Chain, hosts: Ints, tariff: Tariff | None = None) -> Outcome:
         """Route `chain` over `hosts`, with the whole rates of least cost under `tariff`."""
         tariff = self.money if tariff is None else tariff
         rates = np.empty(len(hosts))

@@ -12,10 +12,6 @@ from slicebed.model.sizing_jit import inner
 from slicebed.model.sizing_relaxed import Problem, overdraft
 from slicebed.model.sizing_whole import least_cost_rates
 
-# Rows of a tariff, which has one column for each node.
-CPU, NIC, HOP, POWER = range(4)
-"""The price of a whole server's CPU, of its interface, of that over one link, and of waking it."""
-
 _ROUNDING = 1e-11  # well within the ledger's tolerance
 
 
@@ -48,6 +44,16 @@ class Chain(NamedTuple):
     cpu: Floats  # (K,) the share of a server's CPU that one packet/s takes
     nic: Floats  # (K,) likewise of its interface
     allowed: Flags  # (K, nodes)
+
+
+class Tariff(NamedTuple):
+    """Prices, in money or in priority. The first four have one entry for each node."""
+
+    cpu: Floats  # of a whole server's CPU
+    nic: Floats  # of its whole interface
+    hop: Floats  # of carrying all that its interface can send over one link
+    power: Floats  # of switching it on
+    tolls: Floats  # of one Mbit/s on each channel
 
 
 class Routes(NamedTuple):
@@ -100,7 +106,7 @@ def _first(values: Ints, value: int) -> int:
 
 @kernel
 def sizing_problem(
-    network: Network, chain: Chain, tariff: Floats, hosts: Ints, routes: Routes
+    network: Network, chain: Chain, tariff: Tariff, hosts: Ints, routes: Routes
 ) -> Problem:
     """Pose the sizing of a routed chain. A resource that it meets twice has one limit."""
     count, hops = len(hosts), len(routes.channels)
@@ -109,8 +115,8 @@ def sizing_problem(
     for j, host in enumerate(hosts):
         links = routes.starts[j + 2] - routes.starts[j + 1]
         stages[j], speeds[j] = 2.0 * max(links, 1), network.speeds[host]
-        weights[j] = tariff[CPU, host] * chain.cpu[j]
-        weights[j] += (tariff[NIC, host] + links * tariff[HOP, host]) * chain.nic[j]
+        weights[j] = tariff.cpu[host] * chain.cpu[j]
+        weights[j] += (tariff.nic[host] + links * tariff.hop[host]) * chain.nic[j]
         limit = 2 * _first(hosts, host)
         use[limit, j], room[limit] = chain.cpu[j], network.free_cpu[host] + _ROUNDING
         use[limit + 1, j], room[limit + 1] = chain.nic[j], network.free_nic[host] + _ROUNDING
@@ -122,6 +128,7 @@ def sizing_problem(
                 room[limit] = network.free_bw[channel] + _ROUNDING
             if leg:
                 use[limit, leg - 1] += chain.mbit
+                weights[leg - 1] += tariff.tolls[channel] * chain.mbit
             else:
                 room[limit] -= chain.mbit * chain.rate
     budget = chain.deadline - network.hop_overhead * hops
@@ -130,7 +137,7 @@ def sizing_problem(
 
 @kernel
 def fit_chain(
-    network: Network, chain: Chain, tariff: Floats, hosts: Ints, effort: int, rates: Floats
+    network: Network, chain: Chain, tariff: Tariff, hosts: Ints, effort: int, rates: Floats
 ) -> tuple[bool, Routes]:
     """Route a chain over `hosts` and fill in its rates. Returns whether it fits, and the routes.
 

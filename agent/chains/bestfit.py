@@ -60,7 +60,7 @@ def _utilisation(network: Network, chain: Chain, extra: Floats) -> float:
 
 
 class BestFit(ChainPlacer):
-    """Takes the cheapest placement, and of equal ones that on the fullest servers.
+    """Takes the placement of least resource cost, and of equal ones that on the fullest servers.
 
     A request is worthy if its priority, for the capacity and time that it takes, is at least the
     average so far. The others are admitted only up to a threshold of utilisation. Where requests
@@ -70,7 +70,7 @@ class BestFit(ChainPlacer):
     def __init__(self, context: Context) -> None:
         self.options = read_options(Options, context.options, "bestfit")
         super().__init__(context, self.options.allocator)
-        self._no_tolls = np.zeros(len(self.empty.network.free_bw))
+        self._tariff = self.empty.money._replace(power=np.zeros(len(context.substrate.nodes)))
         self.warm_up()
         _utilisation(self.empty.network, self.empty.chain(TRIAL), self._worthy_demand)
 
@@ -83,8 +83,8 @@ class BestFit(ChainPlacer):
         self._seen += 1
         network = self.sizer.network
         hosts, rates = np.zeros(len(chain.cpu), np.int64), np.empty(len(chain.cpu))
-        tariff = tightest_fit(network, self.sizer.money)
-        if not search(network, chain, tariff, self._no_tolls, hosts, rates)[0]:
+        tariff = tightest_fit(network, self._tariff)
+        if not search(network, chain, tariff, hosts, rates)[0]:
             return self.no_room(chain)
         if self._count_worthy(request, max(rates @ chain.cpu, rates @ chain.nic)):
             _spread_demand(network, chain, rates, self._worthy_demand)
@@ -93,7 +93,7 @@ class BestFit(ChainPlacer):
         outcome = self.sizer.fit(chain, hosts, tariff)
         if not isinstance(outcome, Placement):  # BSAGD may need more room than the search left.
             hurried = chain._replace(deadline=0.8 * chain.deadline)
-            if search(network, hurried, tariff, self._no_tolls, hosts, rates)[0]:
+            if search(network, hurried, tariff, hosts, rates)[0]:
                 return self.sizer.fit(chain, hosts, tariff)
         return outcome
 

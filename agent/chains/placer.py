@@ -64,7 +64,7 @@ class ChainPlacer(Placer[ChainRequest]):
         """Say whether a chain for which no hosts were found could ever be placed."""
         network, money = self.empty.network, self.empty.money
         hosts, rates = np.zeros(len(chain.cpu), np.int64), np.empty(len(chain.cpu))
-        if search(network, chain, money, np.zeros(len(network.free_bw)), hosts, rates)[0]:
+        if search(network, chain, money, hosts, rates)[0]:
             return Rejection("the servers and links that it may use have no room left for it")
         outcome = self.empty.fit(chain, chain.allowed.argmax(axis=1))
         cause = outcome.reason if isinstance(outcome, Rejection) else "no hosts were found"

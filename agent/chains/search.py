@@ -13,21 +13,21 @@ from slicebed.model.schema import Floats, Ints
 from slicebed.model.sizing_flavours import flavoured_rates
 from slicebed.model.sizing_jit import inner
 from slicebed.model.sizing_relaxed import Problem, unlimited_optimum
-from slicebed.model.sizing_routes import CPU, HOP, NIC, POWER, Chain, Network, Routes, fit_chain
+from slicebed.model.sizing_routes import Chain, Network, Routes, Tariff, fit_chain
 from slicebed.model.sizing_whole import QUICK
 
 _ATTEMPTS = 4
 
 
 @inner
-def estimate_rates(network: Network, chain: Chain, tariff: Floats, rates: Floats) -> float:
+def estimate_rates(network: Network, chain: Chain, tariff: Tariff, rates: Floats) -> float:
     """Fill in the rates of a chain that moves only where it must; return the price of delay."""
     count = len(rates)
     stages, weights = np.full(count, 4.0), np.full(count, math.inf)
     for j in range(count):
         for server in network.servers:
             if chain.allowed[j, server]:
-                price = tariff[CPU, server] * chain.cpu[j] + tariff[NIC, server] * chain.nic[j]
+                price = tariff.cpu[server] * chain.cpu[j] + tariff.nic[server] * chain.nic[j]
                 weights[j] = min(weights[j], price / network.speeds[server])
                 if j + 1 < count and chain.allowed[j + 1, server]:
                     stages[j] = 2.0
@@ -86,7 +86,7 @@ def _spread(
 def _hosting(
     network: Network,
     chain: Chain,
-    tariff: Floats,
+    tariff: Tariff,
     rates: Floats,
     before: Ints,
     j: int,
@@ -96,7 +96,7 @@ def _hosting(
     """The cost of VNF j on `server`, after the way that led to `previous`; infinite if no room."""
     slowness = 1.0 / network.speeds[server]
     cpu, nic = rates[j] * chain.cpu[j] * slowness, rates[j] * chain.nic[j] * slowness
-    cost = tariff[CPU, server] * cpu + tariff[NIC, server] * nic
+    cost = tariff.cpu[server] * cpu + tariff.nic[server] * nic
     asleep = network.tenants[server] == 0
     for i in range(j - 1, -1, -1):
         if previous == server:
@@ -106,21 +106,21 @@ def _hosting(
         previous = before[i, previous]
     if cpu > network.free_cpu[server] + 1e-9 or nic > network.free_nic[server] + 1e-9:
         return math.inf
-    return float(cost + tariff[POWER, server] * asleep)
+    return float(cost + tariff.power[server] * asleep)
 
 
 @inner
 def cheapest_hosts(
     network: Network,
     chain: Chain,
-    tariff: Floats,
-    tolls: Floats,
+    tariff: Tariff,
     rates: Floats,
     delay_price: float,
     hosts: Ints,
 ) -> bool:
-    """Fill in hosts with room for `rates`; False if none are found. `tolls` price a Mbit/s."""
+    """Fill in hosts with room for `rates`; False if none are found."""
     count, nodes = chain.allowed.shape
+    tolls = tariff.tolls
     before, origins = np.empty((count, nodes), np.int64), np.empty(nodes, np.int64)
     leaving, arriving, per_link = np.full(nodes, math.inf), np.empty(nodes), np.empty(nodes)
     leaving[network.gateway] = 0.0
@@ -137,7 +137,7 @@ def cheapest_hosts(
                     cost += _hosting(network, chain, tariff, rates, before, j, server, previous)
                     if cost < leaving[server]:
                         leaving[server], before[j, server] = cost, previous
-            per_link[server] = tariff[HOP, server] * rates[j] * chain.nic[j] + overhead
+            per_link[server] = tariff.hop[server] * rates[j] * chain.nic[j] + overhead
         per_switch = 2.0 * delay_price / rates[j]
         mbit = chain.mbit * rates[j]
         _spread(network, tolls, mbit, per_link, per_switch, leaving, arriving, origins)
@@ -151,7 +151,7 @@ def cheapest_hosts(
 
 @kernel
 def search(
-    network: Network, chain: Chain, tariff: Floats, tolls: Floats, hosts: Ints, rates: Floats
+    network: Network, chain: Chain, tariff: Tariff, hosts: Ints, rates: Floats
 ) -> tuple[bool, Routes]:
     """Fill in cheap hosts and their rates. Returns whether they fit, and their routes.
 
@@ -162,7 +162,7 @@ def search(
     delay_price = estimate_rates(network, chain, tariff, estimates)
     fits, routes = False, Routes(hosts[:0], hosts[:0], hosts[:0])
     for _ in range(_ATTEMPTS if estimates[0] > 0.0 else 0):
-        if not cheapest_hosts(network, chain, tariff, tolls, estimates, delay_price, hosts):
+        if not cheapest_hosts(network, chain, tariff, estimates, delay_price, hosts):
             break
         fits, routes = fit_chain(network, chain, tariff, hosts, QUICK, rates)
         if fits:
@@ -172,12 +172,7 @@ def search(
     return fits, routes
 
 
-@kernel
-def tightest_fit(network: Network, money: Floats) -> Floats:
+def tightest_fit(network: Network, money: Tariff) -> Tariff:
     """Return the tariff `money`, with ties settled for the server that has least room."""
-    tariff = money.copy()
-    for server in network.servers:
-        room = min(network.free_cpu[server], network.free_nic[server])
-        tariff[CPU, server] *= 1.0 + 1e-4 * room
-        tariff[NIC, server] *= 1.0 + 1e-4 * room
-    return tariff
+    nudge = 1.0 + 1e-4 * np.minimum(network.free_cpu, network.free_nic)
+    return Tariff(money.cpu * nudge, money.nic * nudge, money.hop, money.power, money.tolls)
