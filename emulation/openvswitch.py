@@ -1,0 +1,154 @@
+"""A private Open vSwitch: its two daemons, its bridges, and its sockets' buffers."""
+
+import ctypes
+import os
+import socket
+import subprocess
+import time
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from slicebed.controller.fabric import Cable, Fabric, Port
+from slicebed.emulation.commands import load_module, run
+from slicebed.emulation.scheduling import Urgency, prioritise
+from slicebed.model.errors import SlicebedError
+from slicebed.traffic.wire import (
+    BUFFER_BYTES,
+    SO_RCVBUFFORCE,
+    SO_SNDBUFFORCE,
+    checked,
+    take_drops,
+)
+
+_START_SECONDS = 60.0
+_LONGEST_COMMAND = 20_000  # Words in one call of ovs-vsctl.
+_SYS_PIDFD_GETFD = 438  # The same on every architecture.
+
+_SETTINGS = [
+    "other_config:n-handler-threads=1",
+    "other_config:n-revalidator-threads=1",
+    # The daemon's main thread forwards the packets, so its housekeeping is made rare.
+    "other_config:stats-update-interval=3600000",
+    "other_config:max-idle=600000",
+]
+# The userspace datapath allocates and frees 32 buffers for each port that it polls. Left to its
+# defaults, the C library would give that memory back to the kernel each time.
+_ALLOCATOR = {"MALLOC_TRIM_THRESHOLD_": str(1 << 28), "MALLOC_TOP_PAD_": str(1 << 24)}
+
+
+class OpenVSwitch:
+    """The daemons run in the caller's namespaces, and end with them."""
+
+    def __init__(self, folder: Path) -> None:
+        """Start the daemons. `folder` holds their database, sockets and logs."""
+        self._folder = folder
+        self._sockets: list[socket.socket] = []
+        self.daemons: dict[str, subprocess.Popen[bytes]] = {}
+        self.datapath = "kernel" if _has_kernel_datapath() else "userspace"
+        database, address = folder / "conf.db", folder / "db.sock"
+        run("ovsdb-tool", "create", str(database))
+        self._spawn("ovsdb-server", str(database), f"--remote=punix:{address}")
+        self._wait_for(address)
+        run("ovs-vsctl", "--no-wait", "--retry", "init", "--", "set", "Open_vSwitch", ".", *_SETTINGS)
+        self._spawn("ovs-vswitchd", f"unix:{address}")
+
+    def build(self, fabric: Fabric, patched: Collection[Cable], controller: str) -> None:
+        """Make the fabric's bridges. The `patched` cables become patch ports; the rest exist."""
+        ports: dict[int, list[str]] = {switch.dpid: [] for switch in fabric.switches.values()}
+        for cable in fabric.cables:
+            for end, peer in ((cable.a, cable.b), (cable.b, cable.a)):
+                if end.dpid is not None:
+                    ports[end.dpid] += _port_commands(end, peer if cable in patched else None)
+        words: list[str] = []
+        for switch in fabric.switches.values():
+            words += self._bridge_commands(switch.name, switch.dpid, controller)
+            words += ports[switch.dpid]
+            if len(words) > _LONGEST_COMMAND:
+                run("ovs-vsctl", "--no-wait", *words)
+                words = []
+        failed = run("ovs-vsctl", f"--timeout={_START_SECONDS:.0f}", *words, "--", "comment") + run(
+            "ovs-vsctl", "--bare", "--columns=error", "find", "Interface", "error!=[]"
+        )
+        if failures := [line for line in failed.splitlines() if " " in line]:
+            raise SlicebedError(f"Open vSwitch could not make a port: {failures[0]}")
+        if self.datapath == "userspace":
+            pid = self.daemons["ovs-vswitchd"].pid
+            self._sockets = list(_packet_sockets(pid))
+            for each in self._sockets:
+                each.setsockopt(socket.SOL_SOCKET, SO_RCVBUFFORCE, BUFFER_BYTES)
+                each.setsockopt(socket.SOL_SOCKET, SO_SNDBUFFORCE, BUFFER_BYTES)
+            prioritise(pid, Urgency.SWITCH)
+
+    def take_drops(self) -> int:
+        """Return how many frames the daemon was too slow to read, since the last call."""
+        return sum(map(take_drops, self._sockets))
+
+    def _bridge_commands(self, name: str, dpid: int, controller: str) -> list[str]:
+        return [
+            *("--", f"--id=@c{dpid}", "create", "Controller", f'target="{controller}"'),
+            *("max_backoff=1000", "inactivity_probe=0"),
+            *("--", "add-br", name, "--", "set", "Bridge", name, f"controller=@c{dpid}"),
+            f"datapath_type={'system' if self.datapath == 'kernel' else 'netdev'}",
+            f"other_config:datapath-id={dpid:016x}",
+            "other_config:disable-in-band=true",
+            "fail_mode=secure",
+            "protocols=OpenFlow10,OpenFlow13",  # ovs-ofctl speaks 1.0 unless told otherwise.
+        ]
+
+    def _spawn(self, program: str, *arguments: str) -> None:
+        with (self._folder / f"{program}.log").open("wb") as log:
+            self.daemons[program] = subprocess.Popen(
+                [program, *arguments, "--pidfile", "-vsyslog:off", "-vconsole:warn"],
+                env=os.environ | _ALLOCATOR,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,  # Ctrl-C is for the run to handle.
+            )
+
+    def _wait_for(self, address: Path) -> None:
+        deadline = time.monotonic() + _START_SECONDS
+        while not address.exists():
+            if self.daemons["ovsdb-server"].poll() is not None or time.monotonic() > deadline:
+                log = (self._folder / "ovsdb-server.log").read_text(errors="replace").strip()
+                raise SlicebedError(f"ovsdb-server did not start: {log[-300:]}")
+            time.sleep(0.002)
+
+
+def _port_commands(end: Port, patched_to: Port | None) -> list[str]:
+    words = ["--", "add-port", end.device, end.interface]
+    words += ["--", "set", "Interface", end.interface, f"ofport_request={end.number}"]
+    if patched_to:
+        words += ["type=patch", f"options:peer={patched_to.interface}"]
+    return words
+
+
+def _has_kernel_datapath() -> bool:
+    load_module("openvswitch")
+    try:
+        run("ovs-dpctl", "add-dp", "system@trial")
+        run("ovs-dpctl", "del-dp", "system@trial")
+    except SlicebedError:
+        return False
+    return True
+
+
+def _packet_sockets(pid: int) -> Iterator[socket.socket]:
+    """Yield copies of a process's raw sockets, whose buffers it offers no way to enlarge.
+
+    With the default of about fifty large frames, any pause of the daemon would lose packets, and
+    the sysctl that sets the default is the whole machine's.
+    """
+    rows = Path(f"/proc/{pid}/net/packet").read_text().splitlines()[1:]
+    names = {f"socket:[{row.split()[-1]}]" for row in rows}
+    libc = ctypes.CDLL(None, use_errno=True)
+    process = os.pidfd_open(pid)
+    try:
+        for link in Path(f"/proc/{pid}/fd").iterdir():
+            with suppress(FileNotFoundError):
+                if str(link.readlink()) in names:
+                    copy = libc.syscall(_SYS_PIDFD_GETFD, process, int(link.name), 0)
+                    yield socket.socket(fileno=checked(copy))
+    finally:
+        os.close(process)

@@ -1,0 +1,153 @@
+"""Raw sockets on a host's interface: one to send with, and a ring that receives without calls.
+
+The constants and layouts are those of packet(7) and <linux/if_packet.h>.
+"""
+
+import ctypes
+import mmap
+import os
+import socket
+import struct
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+SO_SNDBUFFORCE = 32
+SO_RCVBUFFORCE = 33
+BUFFER_BYTES = 32 << 20  # A limit only: memory is taken as frames wait.
+
+_CLONE_NEWNET = 0x40000000
+_ETH_P_ALL = 3
+_SO_ATTACH_FILTER = 26
+_SOL_PACKET = 263
+_PACKET_RX_RING = 5
+_PACKET_STATISTICS = 6
+_PACKET_VERSION = 10
+_PACKET_IGNORE_OUTGOING = 23
+_TPACKET_V2 = 1
+_TP_STATUS_USER = 1
+_SLOT_HEADER = struct.Struct("IIIHHII")  # status, length, bytes kept, offsets (2), s, ns
+_SLOT_STATUS = struct.Struct("I")
+_SLOT_OVERHEAD = 80  # The kernel's own headers, ahead of the frame.
+_BLOCK_BYTES = 1 << 16
+
+# Classic BPF: keep a frame only if it is addressed to someone else, as every tagged frame is.
+_TAGGED_ONLY = [
+    (0x20, 0, 0, 0xFFFFF004),  # Load the packet type.
+    (0x15, 0, 1, socket.PACKET_OTHERHOST),
+    (0x06, 0, 0, 0xFFFFFFFF),  # Keep.
+    (0x06, 0, 0, 0),  # Discard.
+]
+
+_libc = ctypes.CDLL(None, use_errno=True)
+
+
+class Interface(NamedTuple):
+    """A network interface in the namespace of process `pid`."""
+
+    pid: int
+    name: str
+
+
+@contextmanager
+def inside(pid: int) -> Iterator[None]:
+    """Move this thread into a process's network namespace. Sockets opened there stay there."""
+    with (
+        Path("/proc/thread-self/ns/net").open("rb") as home,
+        Path(f"/proc/{pid}/ns/net").open("rb") as away,
+    ):
+        checked(_libc.setns(away.fileno(), _CLONE_NEWNET))
+        try:
+            yield
+        finally:
+            checked(_libc.setns(home.fileno(), _CLONE_NEWNET))
+
+
+def checked(result: int) -> int:
+    """Return the result of a C library call, or raise the `OSError` that it stands for."""
+    if result < 0:
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+    return result
+
+
+def open_sender(interface: Interface) -> socket.socket:
+    """Return a socket that sends whole frames, never blocks and receives nothing."""
+    with inside(interface.pid):
+        sender = socket.socket(socket.AF_PACKET, socket.SOCK_RAW, 0)
+    sender.bind((interface.name, 0))
+    sender.setsockopt(socket.SOL_SOCKET, SO_SNDBUFFORCE, BUFFER_BYTES)
+    sender.setblocking(False)
+    return sender
+
+
+def take_drops(packet_socket: socket.socket) -> int:
+    """Return how many frames a packet socket had no room for since the last call."""
+    _, drops = struct.unpack("II", packet_socket.getsockopt(_SOL_PACKET, _PACKET_STATISTICS, 8))
+    return int(drops)
+
+
+class Ring:
+    """Memory into which the kernel writes arriving frames, each with its time of arrival.
+
+    Reading takes no system call, and a reader that wakes late still learns the true times.
+    """
+
+    def __init__(
+        self, interface: Interface, keep_bytes: int, slots: int, *, everything: bool = False
+    ) -> None:
+        """Keep the start of each tagged frame that arrives or, with `everything`, of all frames."""
+        self._slot_bytes = 1 << (keep_bytes + _SLOT_OVERHEAD - 1).bit_length()
+        blocks = -(-slots * self._slot_bytes // _BLOCK_BYTES)
+        self._size = blocks * _BLOCK_BYTES
+        self._offset = 0
+        with inside(interface.pid):
+            self.socket = socket.socket(socket.AF_PACKET, socket.SOCK_RAW, 0)
+        if not everything:
+            self._ignore_untagged()
+        self.socket.setsockopt(_SOL_PACKET, _PACKET_VERSION, _TPACKET_V2)
+        shape = struct.pack(
+            "4I", _BLOCK_BYTES, blocks, self._slot_bytes, self._size // self._slot_bytes
+        )
+        # This call sleeps for milliseconds. Through ctypes it lets other threads run meanwhile.
+        checked(
+            _libc.setsockopt(self.socket.fileno(), _SOL_PACKET, _PACKET_RX_RING, shape, len(shape))
+        )
+        self._memory = mmap.mmap(self.socket.fileno(), self._size)
+        self.socket.bind((interface.name, _ETH_P_ALL))
+
+    def read(self) -> Iterator[tuple[float, bytes, int]]:
+        """Yield each waiting frame: arrival (s, monotonic clock), bytes kept, and full length."""
+        memory = self._memory
+        if not _SLOT_STATUS.unpack_from(memory, self._offset)[0] & _TP_STATUS_USER:
+            return
+        boot_ns = _boot_time_ns()
+        for _ in range(self._size // self._slot_bytes):
+            slot = self._offset
+            if not _SLOT_STATUS.unpack_from(memory, slot)[0] & _TP_STATUS_USER:
+                return
+            _, length, kept, start, _, seconds, nanoseconds = _SLOT_HEADER.unpack_from(memory, slot)
+            frame = memory[slot + start : slot + start + kept]
+            memory[slot : slot + 4] = b"\0\0\0\0"
+            self._offset = (slot + self._slot_bytes) % self._size
+            yield (seconds * 1_000_000_000 + nanoseconds - boot_ns) * 1e-9, frame, length
+
+    def _ignore_untagged(self) -> None:
+        code = b"".join(struct.pack("HBBI", *instruction) for instruction in _TAGGED_ONLY)
+        buffer = ctypes.create_string_buffer(code)
+        program = struct.pack("HP", len(_TAGGED_ONLY), ctypes.addressof(buffer))
+        self.socket.setsockopt(socket.SOL_SOCKET, _SO_ATTACH_FILTER, program)
+        self.socket.setsockopt(_SOL_PACKET, _PACKET_IGNORE_OUTGOING, 1)
+
+
+def _boot_time_ns() -> int:
+    """The calendar clock, which stamps frames, less the monotonic one, which times all else."""
+    best_gap, best = 1 << 62, 0
+    for _ in range(3):  # A reading that was interrupted between the clocks is taken again.
+        before, calendar, after = time.monotonic_ns(), time.time_ns(), time.monotonic_ns()
+        if after - before < best_gap:
+            best_gap, best = after - before, calendar - after
+        if best_gap < 5_000:
+            break
+    return best
