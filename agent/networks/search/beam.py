@@ -1,4 +1,4 @@
-"""`beam`: the search alone, with every link at one price and every request welcome."""
+"""`beam`: the search alone, for the shortest paths in all, with every request welcome."""
 
 import numpy as np
 from pydantic import Field
@@ -8,7 +8,10 @@ from slicebed.agent.placer import Context, Placer, read_options
 from slicebed.model.ledger import Resources
 from slicebed.model.placement import Outcome, Rejection
 from slicebed.model.requests import NetworkRequest
-from slicebed.model.schema import Record
+from slicebed.model.schema import Floats, Record
+
+# A full node or link costs this much more than an empty one, which settles ties and little else.
+TIE_BREAK = 0.01
 
 
 class SearchOptions(Record):
@@ -24,13 +27,20 @@ class Beam(Placer[NetworkRequest]):
     kind = "networks"
     takes_options = True
 
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, embedder: Embedder | None = None) -> None:
         super().__init__(context)
-        options, substrate = read_options(SearchOptions, context.options, "beam"), context.substrate
-        self.embedder = Embedder(substrate, Effort.full(options.width))
-        # A request takes the same CPU wherever it goes, so nodes need no price.
-        self.prices = np.zeros(len(substrate.nodes)), np.ones(len(substrate.links))
+        options = read_options(SearchOptions, context.options, "beam")
+        self.embedder = embedder or Embedder(context.substrate, Effort.full(options.width))
 
     def place(self, request: NetworkRequest, resources: Resources) -> Outcome:
-        found = self.embedder.embed(request.demand, resources, *self.prices)
+        demand = request.demand
+        bw_for_cpu = (demand.bw.sum() or 1.0) / (demand.cpu.sum() or 1.0)
+        node_price = TIE_BREAK * bw_for_cpu * _used(resources.free_cpu, resources.total_cpu)
+        link_price = 1 + TIE_BREAK * _used(resources.free_bw, resources.total_bw)
+        found = self.embedder.embed(demand, resources, node_price, link_price)
         return found if isinstance(found, Rejection) else found.placement
+
+
+def _used(free: Floats, total: Floats) -> Floats:
+    share: Floats = 1 - np.maximum(np.minimum(free, total), 0.0) / np.maximum(total, 1e-300)
+    return share
