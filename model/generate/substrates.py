@@ -79,7 +79,8 @@ class Equipped:
     bw: Origin
 
     def __str__(self) -> str:
-        return f"Built on {self.topology.name}{self._gateway_note()}. CPU: {self.cpu}. Bandwidth: {self.bw}."
+        base = self.topology.name + self._gateway_note()
+        return f"Built on {base}. CPU: {self.cpu}. Bandwidth: {self.bw}."
 
     def _gateway_note(self) -> str:
         nodes, graph = self.substrate.nodes, self.substrate.graph
