@@ -14,6 +14,9 @@ from slicebed.model.result import Decision, Result
 from slicebed.model.schema import Id
 from slicebed.model.workload import Workload
 
+REFUSED = "the ledger refused the placement"
+"""How the reason begins when a placer's answer broke a constraint."""
+
 
 class Dispatcher:
     """A placer with the ledger that keeps it honest.
@@ -54,7 +57,7 @@ class Dispatcher:
         try:
             self.ledger.commit(request, outcome)
         except InvalidPlacement as refusal:
-            return Rejection(f"the ledger refused the placement: {refusal}")
+            return Rejection(f"{REFUSED}: {refusal}")
         return outcome
 
 

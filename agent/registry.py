@@ -4,6 +4,7 @@ import logging
 import os
 import pkgutil
 import sys
+from collections.abc import Mapping
 from dataclasses import replace
 from importlib.metadata import entry_points
 from pathlib import Path
@@ -94,13 +95,10 @@ def _import_own(name: str) -> object:
         raise InputError(f"cannot load the placer {name}: {error}") from None
 
 
-def make_placer(
-    spec: PlacerSpec | None, workload: Workload, weights: Path | None = None, seed: int = 0
-) -> Placer[Any]:
-    """Build a placer for one run of `workload`; by default, the best for its kind."""
-    spec = spec or DEFAULT[workload.kind]
-    name, options = split_spec(spec) if isinstance(spec, str) else (spec_name(spec), {})
-    placer = find_placer(name) if isinstance(spec, str) else spec
+def check_placer(
+    placer: type[Placer[Any]], name: str, workload: Workload, options: Mapping[str, str]
+) -> None:
+    """Refuse a placer that cannot run `workload`, without building it."""
     if placer.kind not in (None, workload.kind):
         raise InputError(
             f"{name} places {placer.kind}, and this workload holds {workload.kind}; "
@@ -110,6 +108,16 @@ def make_placer(
         raise InputError(f"{name} has no method place(self, request, resources)")
     if options and not placer.takes_options:
         raise InputError(f"{name} takes no options")
+
+
+def make_placer(
+    spec: PlacerSpec | None, workload: Workload, weights: Path | None = None, seed: int = 0
+) -> Placer[Any]:
+    """Build a placer for one run of `workload`; by default, the best for its kind."""
+    spec = spec or DEFAULT[workload.kind]
+    name, options = split_spec(spec) if isinstance(spec, str) else (spec_name(spec), {})
+    placer = find_placer(name) if isinstance(spec, str) else spec
+    check_placer(placer, name, workload, options)
     if seed < 0:
         raise InputError(f"a seed is 0 or more, not {seed}")
     context = replace(Context.of(workload, seed), weights=weights, options=options)

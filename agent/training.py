@@ -60,7 +60,7 @@ class Feedback(Protocol):
 
     Whenever `due()`, the trainer plays an episode on the job's substrate with `calibration`, has
     the slices judged, and learns from it with those verdicts in place of the model's. It must
-    leave the processor alone during `judge`.
+    leave the processor alone during `judge`, and plays analytic episodes only when none is due.
     """
 
     @property

@@ -33,6 +33,18 @@ class Calibration(Record):
             [known.get(f"{e.u},{e.v}") or known.get(f"{e.v},{e.u}", 1.0) for e in substrate.links]
         )
 
+    def describe(self) -> str:
+        """A few lines for a terminal."""
+        lines = []
+        for what, shares in (("server", self.server_speed), ("link", self.link_capacity)):
+            slow = {name: share for name, share in shares.items() if share < 1}
+            if shares:
+                lines.append(f"{len(shares) - len(slow)} of {len(shares)} {what}s are as declared.")
+            lines += [f"  {what} {name} gives {share:.1%} of that" for name, share in slow.items()]
+        if self.hop_overhead:
+            lines.append(f"Each hop adds {self.hop_overhead * 1e6:.3g} µs of model time.")
+        return "\n".join(lines) or "Nothing was measured: servers and links count as declared."
+
 
 def parse_faults(
     substrate: Substrate, slow: Iterable[str] = (), slow_link: Iterable[str] = ()

@@ -1,11 +1,21 @@
 """`slicebed place`."""
 
+import json
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from slicebed.cli.options import PlacerName, Seed, WeightsFile, WorkloadFile
+from slicebed.cli.options import AsJson, PlacerName, Seed, WeightsFile, WorkloadFile
+
+HEADLINES = {
+    "priority_sum": "Priority sum",
+    "priority_bound": "No placer can pass",
+    "total_cost": "Cost",
+    "revenue": "Revenue",
+    "long_term_r2c": "Long-term revenue to cost",
+    "decide_seconds": "Seconds spent deciding",
+}
 
 
 def command(
@@ -14,15 +24,24 @@ def command(
     placer: PlacerName = None,
     weights: WeightsFile = None,
     seed: Seed = 0,
+    as_json: AsJson = False,
 ) -> None:
     """Place a workload on the analytic model alone."""
     from slicebed.api.place import place
     from slicebed.model.files import check_output
+    from slicebed.model.metrics import metrics
     from slicebed.model.reading import load_workload
 
     workload = load_workload(path)
     check_output(out, path, weights)
     result = place(workload, placer, weights=weights, seed=seed)
     result.save(out)
-    accepted = sum(decision.accepted for decision in result.decisions)
-    print(f"{result.placer} accepted {accepted} of {len(result.decisions)} requests.")
+    found = metrics(workload, result)
+    if as_json:
+        print(json.dumps(found, indent=2, ensure_ascii=False))
+        return
+    print(f"{result.placer} accepted {found['accepted']:,} of {found['requests']:,} requests.")
+    for key, label in HEADLINES.items():
+        if key in found:
+            print(f"  {label:<26}{found[key]:,.6g}")
+    print(f"Result: {out}")
