@@ -13,6 +13,16 @@ setup(
         *(f"slicebed.{part}.{inner}" for part in PARTS for inner in find_packages(part)),
     ],
     package_dir={"slicebed": "slicebed"} | {f"slicebed.{part}": part for part in PARTS},
-    package_data={"": ["py.typed", "shipped/*.safetensors", "templates/*", "*.j2", "*.css", "*.json", "*.yaml"]},
+    package_data={
+        "": [
+            "py.typed",
+            "shipped/*.safetensors",
+            "templates/*",
+            "*.j2",
+            "*.css",
+            "*.json",
+            "*.yaml",
+        ]
+    },
     include_package_data=False,
 )
