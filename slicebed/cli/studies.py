@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from slicebed.cli.printing import print_table
 from slicebed.cli.progress import progress
 from slicebed.model.errors import SlicebedError
 
@@ -43,19 +44,9 @@ def counting_cells() -> Iterator[Callable[[int, int], None]]:
 
 def conclude(table: "Table", results: "Results", folder: Path) -> None:
     """Print a study's main table and warnings, and fail if any of its cells did."""
-    from rich import box
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
-
     from slicebed.study.summaries import warnings
 
-    shown = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for name, side in zip(table.columns, table.align, strict=True):
-        shown.add_column(Text(name), justify="right" if side == "r" else "left", overflow="fold")
-    for row in table.rows:
-        shown.add_row(*(Text(str(cell)) for cell in row))
-    Console(width=None if sys.stdout.isatty() else 160).print(shown)
+    print_table(table)
     print(f"\nReport: {folder / 'report.html'}")
     for text in warnings(results):
         print(text, file=sys.stderr)

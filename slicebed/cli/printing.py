@@ -1,0 +1,31 @@
+"""Printing a report's table on the terminal."""
+
+import sys
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from slicebed.study.tables import Table
+
+_WIDTH_IN_A_FILE = 160
+
+
+def print_table(table: "Table") -> None:
+    """Print a table whole: cells fold where the terminal is narrow, and are never cut."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    from slicebed.study.tables import Badge, Cell, Strong
+
+    def styled(cell: Cell) -> Text:
+        if isinstance(cell, Badge) and cell.tone == "bad":
+            return Text(cell.text, "bold red")
+        return Text(str(cell), "bold" if isinstance(cell, Strong) else "")
+
+    shown = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for name, side in zip(table.columns, table.align, strict=True):
+        shown.add_column(Text(name), justify="right" if side == "r" else "left", overflow="fold")
+    for row in table.rows:
+        shown.add_row(*map(styled, row))
+    Console(width=None if sys.stdout.isatty() else _WIDTH_IN_A_FILE).print(shown)
