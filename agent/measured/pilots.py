@@ -15,7 +15,7 @@ from slicebed.model.workload import ChainWorkload, Workload
 
 PACKETS = 500
 """About how many packets a pilot sends."""
-OVERFILL = 1.25
+OVERFILL = 1.4
 """A pilot offers this many times what its server or path should carry, to keep it busy."""
 AT_ONCE = 16
 

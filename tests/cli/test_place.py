@@ -1,0 +1,43 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+from slicebed.cli import COMMANDS
+from slicebed.model.generate import preset
+from slicebed.model.workload import save_workload
+
+
+@pytest.fixture
+def workload(tmp_path):
+    save_workload(preset("saddqn").draw(5), tmp_path / "w.json")
+    return tmp_path / "w.json"
+
+
+def imports(*arguments):
+    """Run `slicebed`, and return its output with the packages that it imported."""
+    command = [sys.executable, "-X", "importtime", "-m", "slicebed", *arguments]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    return done.stdout, {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
+
+
+def test_help_lists_every_command_and_imports_nothing_heavy():
+    text, modules = imports("--help")
+    assert all(f"  {name} " in text for name in COMMANDS)
+    assert "typer" in modules
+    assert not modules & {"numpy", "pydantic", "torch", "matplotlib"}
+
+
+def test_place_writes_a_result_without_torch_or_mininet(workload):
+    out = workload.with_name("r.json")
+    text, modules = imports("place", workload, "--out", out, "--json")
+    decisions = json.loads(out.read_text())["decisions"]
+    assert json.loads(text)["accepted"] == sum(d["accepted"] for d in decisions) > 130
+    assert not modules & {"torch", "mininet", "matplotlib"}
+
+
+def test_place_never_overwrites_its_workload(cli, workload):
+    before = workload.read_bytes()
+    assert "overwrite an input" in cli("place", workload, "--out", "w.json", status=2).stderr
+    assert workload.read_bytes() == before
