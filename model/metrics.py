@@ -8,7 +8,7 @@ from typing import Any, TypeAlias, TypeVar
 from slicebed.model import cost
 from slicebed.model.bound import priority_bound
 from slicebed.model.delay import mean_delay
-from slicebed.model.placement import Placement
+from slicebed.model.placement import Placement, Slice
 from slicebed.model.replay import still_present
 from slicebed.model.requests import ChainRequest, NetworkRequest
 from slicebed.model.result import Result
@@ -67,7 +67,7 @@ def _of_chains(workload: ChainWorkload, result: Result) -> Metrics:
         found["priority_bound"] = priority_bound(workload)
 
     market = workload.substrate, workload.prices
-    server = sum(cost.server_cost(*chain, *market) for chain in placed)
+    server = cost.total_server_cost((Slice(*chain) for chain in placed), *market)
     traffic = sum(cost.traffic_cost(*chain, *market) for chain in placed)
     powered = {host for _, placement in placed for host in placement.hosts}
     power = cost.power_cost(powered, *market)

@@ -14,6 +14,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
+from slicebed.model.errors import SlicebedError
 from slicebed.model.files import write_file
 from slicebed.study import style
 from slicebed.study.intervals import Estimate
@@ -53,6 +54,11 @@ class Chart:
     zero_line: bool = False
     mark_label: str = ""
     wide: bool = False
+
+    @property
+    def names_its_rows(self) -> bool:
+        """Whether each series has a row of dots to itself, and so needs no legend."""
+        return self.kind == "dots" and len(self.panels[0].groups) == 1
 
     def look(self, series: str) -> style.Look:
         return style.look(self.order.index(series))
@@ -128,7 +134,10 @@ def _draw_dots(axes: Axes, panel: Panel, chart: Chart) -> None:
         axes.axhspan(place - 0.5, place + 0.5, color="#f5f7f9", zorder=0, linewidth=0)
     if chart.zero_line:
         axes.axvline(0, color=style.GREY, linewidth=0.9)
-    axes.set_yticks(places, [style.wrapped(_group_text(group), 20) for group in panel.groups])
+    if chart.names_its_rows:
+        axes.set_yticks(offsets, [style.label(name, 28) for name in panel.series])
+    else:
+        axes.set_yticks(places, [style.wrapped(_group_text(group), 20) for group in panel.groups])
     axes.set(xlabel=panel.value_label, ylim=(len(places) - 0.5, -0.5))
     axes.locator_params(axis="x", nbins=5)
     axes.tick_params(axis="y", length=0)
@@ -161,13 +170,15 @@ def draw(chart: Chart) -> Figure:
         texts.append(chart.mark_label)
     width = style.FULL_WIDTH if chart.wide else style.FULL_WIDTH / 2
     key_columns = max(1, int(width / (0.65 + 0.065 * max(map(len, texts), default=0))))
-    key_rows = max(1, math.ceil(len(keys) / key_columns))
+    key_rows = math.ceil(len(keys) / key_columns)
 
     columns = min(len(chart.panels), 3 if chart.wide else 1)
     rows = math.ceil(len(chart.panels) / columns)
     height = 2.8
     if chart.kind == "dots":
         height = 0.7 + len(chart.panels[0].groups) * max(0.4, 0.1 + 0.1 * len(names))
+    if chart.names_its_rows:
+        height, key_rows = 0.7 + 0.26 * len(names), 0
     figure = Figure(figsize=(width, min(40, rows * max(height, 1.6) + 0.22 * key_rows)))
     for index, panel in enumerate(chart.panels):
         axes = figure.add_subplot(rows, columns, index + 1)
@@ -175,17 +186,21 @@ def draw(chart: Chart) -> Figure:
             axes, panel, chart
         )
         axes.set_title(style.label(panel.title))
+        values = axes.xaxis if chart.kind == "dots" else axes.yaxis
         if chart.logarithmic and any(p.mean > 0 for row in panel.series.values() for p in row):
             (axes.set_xscale if chart.kind == "dots" else axes.set_yscale)("log")
-            style.plain_log_ticks(axes.xaxis if chart.kind == "dots" else axes.yaxis)
-    figure.legend(
-        keys,
-        texts,
-        loc="outside upper center",
-        ncols=max(1, math.ceil(len(keys) / key_rows)),
-        columnspacing=1.3,
-        handletextpad=0.5,
-    )
+            style.plain_log_ticks(values)
+        elif max(map(abs, values.get_view_interval())) >= 10_000:
+            values.set_major_formatter("{x:,.12g}")
+    if key_rows:
+        figure.legend(
+            keys,
+            texts,
+            loc="outside upper center",
+            ncols=math.ceil(len(keys) / key_rows),
+            columnspacing=1.3,
+            handletextpad=0.5,
+        )
     return figure
 
 
@@ -203,7 +218,7 @@ def publish(charts: Sequence[Chart], folder: Path, jobs: int) -> dict[str, Plot]
     with closing(run_locally(_render, charts, jobs)) as rendered:
         for chart, forms in rendered:
             if isinstance(forms, Failure):
-                raise RuntimeError(f"could not draw {chart.name}: {forms.cause}")
+                raise SlicebedError(f"could not draw {chart.name}: {forms.cause}")
             plots[chart.name] = Plot(forms[0], chart.caption)
             write_file(folder / f"{chart.name}.pdf", forms[1])
             write_file(folder / f"{chart.name}.png", forms[2])

@@ -59,10 +59,15 @@ def links_crossed(placement: Placement, substrate: Substrate) -> set[int]:
     return {between[hop] // 2 for path in placement.paths for hop in pairwise(path)}
 
 
+def group_of_type(chain_type: str) -> str:
+    """Name the chains of a type, which share a colour."""
+    return chain_type or "chain"
+
+
 def group_of(held: Slice) -> str:
     """Name the slices that share a colour with this one."""
     if isinstance(held.request, ChainRequest):
-        return held.request.type or "chain"
+        return group_of_type(held.request.type)
     return "virtual network"
 
 

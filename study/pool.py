@@ -4,6 +4,7 @@ import multiprocessing
 import os
 import signal
 import sys
+import threading
 from collections.abc import Callable, Generator, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -14,7 +15,10 @@ Task = TypeVar("Task")
 Answer = TypeVar("Answer")
 
 # A forked worker starts at once, with the caller's imports and the classes of its script.
-_FORKS = sys.platform == "linux"
+if sys.platform == "linux":
+    _PROCESSES = multiprocessing.get_context("fork")
+else:
+    _PROCESSES = multiprocessing.get_context("spawn")
 
 
 @dataclass(frozen=True)
@@ -39,10 +43,16 @@ def use_one_thread() -> None:
         sys.modules["torch"].set_num_threads(1)
 
 
-def _serve(function: Callable[[Task], Answer], pipe: Connection, theirs: list[Connection]) -> None:
+def _exit_with_parent() -> None:
+    parent = multiprocessing.parent_process()
+    assert parent is not None
+    parent.join()
+    os._exit(1)
+
+
+def _serve(function: Callable[[Task], Answer], pipe: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent hears Ctrl-C too, and ends us.
-    for end in theirs:
-        end.close()  # Or we would never notice that the parent was killed.
+    threading.Thread(target=_exit_with_parent, daemon=True).start()  # Even if it is killed.
     use_one_thread()
     with suppress(EOFError, ConnectionError):
         while True:
@@ -54,11 +64,9 @@ class _Worker(Generic[Task, Answer]):
 
     task: Task
 
-    def __init__(self, function: Callable[[Task], Answer], other_pipes: list[Connection]) -> None:
+    def __init__(self, function: Callable[[Task], Answer]) -> None:
         self.pipe, far_end = multiprocessing.Pipe()
-        inherited = [self.pipe, *other_pipes] if _FORKS else []
-        start = multiprocessing.get_context("fork" if _FORKS else "spawn").Process  # type: ignore[attr-defined,unused-ignore]
-        self._process = start(target=_serve, args=(function, far_end, inherited))
+        self._process = _PROCESSES.Process(target=_serve, args=(function, far_end))
         self._process.start()
         far_end.close()
 
@@ -109,7 +117,7 @@ def run_locally(
             if not idle and len(workers) == jobs:
                 yield collect()
             if not idle:
-                idle.append(_Worker(function, list(workers)))
+                idle.append(_Worker(function))
                 workers[idle[-1].pipe] = idle[-1]
             idle.pop().begin(task)
         while len(idle) < len(workers):

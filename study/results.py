@@ -12,6 +12,10 @@ from slicebed.study.tables import csv_text
 
 _Value = TypeVar("_Value")
 _Samples = Mapping[tuple[str, float | None, int], float]
+_RECORDS = (
+    *("workload_file", "result_file", "decisions_digest"),
+    *("placer_spec", "placer_digest", "code_digest", "machine"),
+)
 
 
 @dataclass(frozen=True)
@@ -91,9 +95,8 @@ class Results:
         """Return a row for each run and a column for each variable."""
         metrics = _keys(run.values for run in self.runs)
         libraries = _keys(run.versions for run in self.runs)
-        records = ["workload_file", "result_file", "decisions_digest", "code_digest", "machine"]
         swept = [f"sweep_{self.sweep}"] if self.sweep else []
-        columns = ["workload", *swept, "placer", "seed", "status", *metrics, "error", *records]
+        columns = ["workload", *swept, "placer", "seed", "status", *metrics, "error", *_RECORDS]
         rows = (
             [
                 run.workload,
@@ -101,7 +104,7 @@ class Results:
                 *(run.placer, run.seed, run.status),
                 *(run.values.get(name) for name in metrics),
                 run.error,
-                *(getattr(run, name) for name in records),
+                *(getattr(run, name) for name in _RECORDS),
                 *(run.versions.get(name) for name in libraries),
             ]
             for run in self.runs

@@ -41,6 +41,8 @@ class Table:
     align: str
     rows: Sequence[Sequence[Cell]]
     caption: str = ""
+    note: str = ""
+    """Stands below the rows, on the page and on the terminal."""
 
     def __post_init__(self) -> None:
         if any(len(row) != len(self.columns) for row in [self.align, *self.rows]):

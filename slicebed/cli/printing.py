@@ -28,4 +28,7 @@ def print_table(table: "Table") -> None:
         shown.add_column(Text(name), justify="right" if side == "r" else "left", overflow="fold")
     for row in table.rows:
         shown.add_row(*map(styled, row))
-    Console(width=None if sys.stdout.isatty() else _WIDTH_IN_A_FILE).print(shown)
+    console = Console(width=None if sys.stdout.isatty() else _WIDTH_IN_A_FILE)
+    console.print(shown)
+    if table.note:
+        console.print(Text(table.note))

@@ -73,6 +73,8 @@ class Run(BaseModel, frozen=True):
     workload_file: str
     result_file: str = ""
     decisions_digest: str = ""
+    placer_spec: str = ""
+    placer_digest: str = ""
     code_digest: str = ""
     versions: dict[str, str] = {}
     machine: str = ""
@@ -103,6 +105,8 @@ class Cell:
             status="failed" if error else "ok",
             error=error,
             workload_file=self.trial.file,
+            placer_spec=self.entrant.spec,
+            placer_digest=self.entrant.fingerprint,
         )
 
 
@@ -117,8 +121,8 @@ def run_cell(cell: Cell) -> Finished | Failure:
     try:
         workload = cell.trial.requests.unpack()
         _seed_globals(cell.trial.seed)
-        with cell.entrant.build(workload, cell.trial.seed) as placer:
-            result = run_online(workload, placer, name=cell.entrant.name)
+        placer = cell.entrant.build(workload, cell.trial.seed)
+        result = run_online(workload, placer, name=cell.entrant.name)
         content = result.to_dict()
         found = {
             "values": _values(workload, result),

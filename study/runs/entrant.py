@@ -2,8 +2,6 @@
 
 import secrets
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -24,28 +22,35 @@ from slicebed.study.runs.provenance import digest, own_modules
 
 
 @dataclass(frozen=True)
+class WeightsFile:
+    name: str
+    content: bytes = field(repr=False)
+
+
+@dataclass(frozen=True)
 class Entrant:
     """`name` is how reports call it. `fingerprint` changes with its options, weights and code."""
 
     name: str
     spec: str
     fingerprint: str
-    weights: bytes | None = field(default=None, repr=False)
+    weights: WeightsFile | None = None
     own: type[Placer[Any]] | None = None
 
-    @contextmanager
-    def build(self, workload: Workload, seed: int) -> Iterator[Placer[Any]]:
-        """Yield a fresh placer, whose weights lie in a file on this machine for the meantime."""
+    def build(self, workload: Workload, seed: int) -> Placer[Any]:
+        """Return a fresh placer. Its weights lie in a file on this machine while it is built."""
+        if self.weights is None:
+            return self._construct(workload, seed, None)
         with tempfile.TemporaryDirectory(prefix="slicebed-") as folder:
-            path = None
-            if self.weights is not None:
-                path = Path(folder, "weights.safetensors")
-                path.write_bytes(self.weights)
-            if self.own is None:
-                yield make_placer(self.spec, workload, path, seed)
-            else:
-                options = split_spec(self.spec)[1]
-                yield self.own(replace(Context.of(workload, seed), weights=path, options=options))
+            path = Path(folder, self.weights.name)
+            path.write_bytes(self.weights.content)
+            return self._construct(workload, seed, path)
+
+    def _construct(self, workload: Workload, seed: int, weights: Path | None) -> Placer[Any]:
+        if self.own is None:
+            return make_placer(self.spec, workload, weights, seed)
+        options = split_spec(self.spec)[1]
+        return self.own(replace(Context.of(workload, seed), weights=weights, options=options))
 
 
 def enter(spec: PlacerSpec, example: Workload, name: str = "") -> Entrant:
@@ -54,7 +59,7 @@ def enter(spec: PlacerSpec, example: Workload, name: str = "") -> Entrant:
     path = Path(options.pop("weights")).expanduser() if "weights" in options else None
     bare = "@".join([base, *(f"{key}={value}" for key, value in options.items())])
     try:
-        weights = None if path is None else path.read_bytes()
+        weights = None if path is None else WeightsFile(path.name, path.read_bytes())
     except OSError as error:
         raise InputError(f"{path}: cannot read these weights: {error.strerror}") from None
 
@@ -65,7 +70,7 @@ def enter(spec: PlacerSpec, example: Workload, name: str = "") -> Entrant:
         own = find_placer(base) if isinstance(spec, str) else spec
         check_placer(own, base, example, options)
         sources = _sources(own)
-    fingerprint = digest([bare.encode(), weights or b"", *sources])
+    fingerprint = digest([bare.encode(), weights.content if weights else b"", *sources])
     return Entrant(name or spec_name(spec).strip(), bare, fingerprint, weights, own)
 
 
