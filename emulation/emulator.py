@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar, TypeVarTuple, cast
 
 from slicebed.emulation.fidelity import strain_of
@@ -24,8 +25,8 @@ if TYPE_CHECKING:  # That module needs Mininet.
 
 Arguments = TypeVarTuple("Arguments")
 Answer = TypeVar("Answer")
-Progress = Callable[[str, float], None]
-"""Is told what is going on, and which share of it is done."""
+Progress = Callable[[float, str], None]
+"""Is told which share is done, and of what."""
 
 _UNSHARE = ["unshare", "--net", "--mount", "--pid", "--fork", "--mount-proc", "--kill-child"]
 _INSIDE = "from slicebed.emulation.inside import main; main()"
@@ -44,14 +45,14 @@ class Emulator:
     ) -> None:
         """Without a `dilation`, each measurement finds its own."""
         self.settings, self.dilation = settings, dilation
-        self.progress: Progress = progress or (lambda activity, share: None)
+        self.progress: Progress = progress or (lambda share, activity: None)
         #: The wall time that the testbed took to come up.
         self.ready_seconds = 0.0
         self._caution = 1.0
 
     def __enter__(self) -> Self:
         check_machine()
-        self.progress("Starting switches, hosts and the controller", 0.0)
+        self.progress(0.0, "Starting switches, hosts and the controller")
         started = time.monotonic()
         self._launch()
         try:
@@ -69,6 +70,11 @@ class Emulator:
     def pid(self) -> int:
         """The process from which all of the testbed's descend."""
         return self._process.pid
+
+    @property
+    def packets_per_unit(self) -> float:
+        """The packets/s that a link carries for each unit of its capacity."""
+        return self.settings.packets_per_unit
 
     def measure(self, slices: Sequence[Slice], seconds: float, seed: int) -> list[Trace]:
         """Run the traffic of `slices` together for `seconds` of model time, and remove them."""
@@ -89,6 +95,15 @@ class Emulator:
     ) -> Answer:
         """Return `function(testbed, *arguments)`, run inside. The function must be importable."""
         return cast(Answer, self._exchange((function, arguments)))
+
+    @contextmanager
+    def capturing(self, path: Path | None) -> Iterator[None]:
+        """Write the frames of the block's last attempt to the pcap file `path`, if there is one."""
+        if path:
+            self.call(_start_capture, path.absolute())
+        yield
+        if path:
+            self.call(_end_capture)
 
     @contextmanager
     def interactive(self) -> Iterator[None]:
@@ -151,6 +166,14 @@ class Emulator:
             "the testbed could not start in namespaces of its own; "
             "in a container, that takes the --privileged option"
         )
+
+
+def _start_capture(testbed: "Testbed", path: Path) -> None:
+    testbed.start_capture(path)
+
+
+def _end_capture(testbed: "Testbed") -> None:
+    testbed.end_capture()
 
 
 def _run_once(

@@ -8,6 +8,8 @@ from slicebed.emulation.recording import FlowRecord, Recording
 from slicebed.model.requests import ChainRequest
 from slicebed.model.schema import Floats, Record
 
+#: Chains are sized to beat their deadlines by this share, which the machine may then use up.
+HEADROOM = 0.05
 #: The delay that the machine may add to a chain's mean, as a share of its deadline.
 TYPICAL_OVERHEAD = 0.019
 WORST_OVERHEAD = 0.048
@@ -46,7 +48,7 @@ class Strain:
 
 def health_of(recording: Recording) -> Health:
     """Sum up the evidence."""
-    shares = [share for flow in recording.flows if (share := _overhead(flow)) is not None]
+    shares = [share for flow in recording.flows if (share := overhead_of(flow)) is not None]
     lateness = _joined([flow.packets.sent - flow.packets.due for flow in recording.flows])
     bypass = recording.bypass.received - recording.bypass.sent
     bypass = _joined([bypass[~np.isnan(bypass)]])
@@ -115,11 +117,16 @@ def _strains_on_queues(recording: Recording, health: Health, finished: bool) -> 
     return found
 
 
-def _overhead(flow: FlowRecord) -> float | None:
-    request = flow.slice.request
+def overhead_of(flow: FlowRecord) -> float | None:
+    """What the machine added to the delay that a chain's deadline bounds, as a share of that."""
+    request, packets = flow.slice.request, flow.packets
     if flow.shaped or not flow.delivered or not isinstance(request, ChainRequest):
         return None
-    return float(np.nanmean(flow.packets.received - flow.packets.ideal)) / request.deadline
+    delays = np.array([packets.received, packets.ideal]) - packets.sent
+    added = np.nanmean(delays[0] - delays[1])
+    if request.percentile is not None:
+        added = max(added, np.subtract(*np.nanpercentile(delays, request.percentile, axis=1)))
+    return float(added) / request.deadline
 
 
 def _bypass_went_silent(recording: Recording) -> bool:

@@ -42,10 +42,12 @@ def main() -> None:
 
 def _serve(caller: Connection) -> None:
     _make_private()
+    from slicebed.emulation.live.door import announce
     from slicebed.emulation.testbed import Testbed
 
     testbed = Testbed(caller.recv(), FOLDER)
-    testbed.progress = lambda activity, share: caller.send(("progress", (activity, share)))
+    announce(testbed)
+    testbed.progress = lambda share, activity: caller.send(("progress", (share, activity)))
     caller.send(("answer", None))
     while True:
         function, arguments = caller.recv()

@@ -1,7 +1,7 @@
 """Running the installed slices' traffic at a dilation that the machine can sustain."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -9,9 +9,10 @@ from slicebed.emulation.fidelity import Strain, strain_of
 from slicebed.emulation.plan import flows_of
 from slicebed.emulation.recording import Recording
 from slicebed.emulation.settings import Settings
-from slicebed.model.errors import InputError, Overloaded
+from slicebed.model.errors import InputError, Overloaded, suggestion
 from slicebed.model.placement import Slice
 from slicebed.model.schema import Id
+from slicebed.model.workload import Workload
 
 if TYPE_CHECKING:  # That module needs Mininet.
     from slicebed.emulation.testbed import Testbed
@@ -52,6 +53,17 @@ class Measurement:
     given_up: tuple[tuple[float, str], ...] = ()
 
 
+def overdriven(workload: Workload, factors: Mapping[str, float]) -> dict[Id, float]:
+    """Return `Traffic.overdrive` for requests whose ids are given as typed."""
+    ids = {str(request.id): request.id for request in workload.requests}
+    for name, factor in factors.items():
+        if str(name) not in ids:
+            raise InputError(f"--overdrive: there is no request {name!r}.{suggestion(name, ids)}")
+        if not 0.001 <= factor <= 1000:
+            raise InputError(f"--overdrive takes a factor from 0.001 to 1000, not {factor:g}")
+    return {ids[str(name)]: factor for name, factor in factors.items()}
+
+
 def check_size(slices: Iterable[Slice], settings: Settings, traffic: Traffic) -> None:
     """Refuse a run that would not fit in memory."""
     rate = sum(
@@ -59,10 +71,14 @@ def check_size(slices: Iterable[Slice], settings: Settings, traffic: Traffic) ->
         for held in slices
         for flow in flows_of(held, settings)
     )
-    if rate * traffic.seconds > MOST_PACKETS:
+    check_packets(rate * traffic.seconds, f"use --seconds {MOST_PACKETS / (rate or 1) * 0.95:.2g}")
+
+
+def check_packets(count: float, advice: str) -> None:
+    """Refuse a run of `count` packets if it would not fit in memory."""
+    if count > MOST_PACKETS:
         raise InputError(
-            f"{traffic.seconds:g} s of this traffic are {rate * traffic.seconds:,.0f} packets, "
-            f"and a run takes up to {MOST_PACKETS:,}; use --seconds {MOST_PACKETS / rate * 0.95:.2g}"
+            f"this run would send {count:,.0f} packets, and the limit is {MOST_PACKETS:,}; {advice}"
         )
 
 
@@ -99,24 +115,55 @@ def overloaded(dilation: float, strain: Strain, at_least: float = 1.0) -> Overlo
     )
 
 
-def measure(
-    testbed: "Testbed", traffic: Traffic, ids: Sequence[Id] | None = None, caution: float = 1.0
-) -> Measurement:
-    """Run the traffic of installed slices, or raise `Overloaded`.
+class Lookout:
+    """Watches one attempt. It looks at the evidence at doubling intervals, to give up early."""
 
-    Without a dilation in `traffic`, start from `caution` times what the load asks for, and raise
-    it until a run is faithful.
+    def __init__(self, testbed: "Testbed", seconds: float, last_chance: bool) -> None:
+        self._testbed, self._seconds, self._last_chance = testbed, seconds, last_chance
+        self._next_look = self._first_look = _CALIBRATION_SECONDS / testbed.dilation
+
+    def look(self) -> Strain | None:
+        """Report progress, and return the reason to give up if there is one. Call it often."""
+        testbed, now = self._testbed, self._testbed.now()
+        done = min(1.0, now / self._seconds)
+        testbed.progress(done, f"Sending packets at dilation {testbed.dilation:g}")
+        if now < self._next_look:
+            return None
+        if self._last_chance:  # Give up only if the rest of the run cannot make up for it.
+            limit = min(10.0, 1.5 / done)
+        elif self._next_look == self._first_look:
+            limit = _COMFORTABLE
+        else:
+            limit = min(1.5, 1 / done)
+        self._next_look = 2 * now
+        strain = strain_of(testbed.peek(), finished=False)
+        return strain if strain.lasting or strain.severity > limit else None
+
+    def finish(self) -> Recording | Strain:
+        """Wait for the last packets, and return the recording or why it is not faithful."""
+        self._testbed.progress(1.0, "Waiting for the last packets")
+        recording = self._testbed.collect()
+        strain = strain_of(recording)
+        return strain if strain.severity > 1 else recording
+
+
+def until_faithful(
+    testbed: "Testbed",
+    traffic: Traffic,
+    guess: float,
+    attempt: Callable[[Lookout], Recording | Strain],
+    caution: float = 1.0,
+) -> Measurement:
+    """Repeat `attempt` until it is faithful, or raise `Overloaded`.
+
+    Without a dilation in `traffic`, start from `caution` times the `guess`, and raise it each time.
     """
-    installed = testbed.slices
-    slices = [installed[key] for key in (installed if ids is None else ids)]
-    check_size(slices, testbed.settings, traffic)
-    guess = dilation_for_load(slices, testbed.settings)
     dilation = traffic.dilation or rounded_up(guess * caution)
     given_up: list[tuple[float, str]] = []
     while True:
         last_chance = traffic.dilation is not None or len(given_up) + 1 == MOST_ATTEMPTS
         testbed.dilation = dilation
-        outcome = _attempt(testbed, traffic, ids, last_chance)
+        outcome = attempt(Lookout(testbed, traffic.seconds, last_chance))
         if isinstance(outcome, Recording):
             return Measurement(outcome, tuple(given_up))
         if last_chance:
@@ -126,28 +173,21 @@ def measure(
         dilation = higher_dilation(dilation, outcome)
 
 
-def _attempt(
-    testbed: "Testbed", traffic: Traffic, ids: Sequence[Id] | None, last_chance: bool
-) -> Recording | Strain:
-    """Run once, looking at the evidence at doubling intervals so as to give up early."""
-    activity = f"Sending packets at dilation {testbed.dilation:g}"
-    testbed.start(ids, traffic.seconds, traffic.seed, traffic.overdrive)
-    next_look = calibrated_at = _CALIBRATION_SECONDS / testbed.dilation
-    while (now := testbed.now()) < traffic.seconds or testbed.is_sending(ids):
-        done = min(1.0, now / traffic.seconds)
-        testbed.progress(activity, done)
-        if now >= next_look:
-            strain = strain_of(testbed.peek(), finished=False)
-            if last_chance:  # Give up only if the rest of the run is unlikely to make up for it.
-                limit = min(10.0, 1.5 / done)
-            else:
-                limit = _COMFORTABLE if next_look == calibrated_at else min(1.5, 1 / done)
-            if strain.lasting or strain.severity > limit:
+def measure(
+    testbed: "Testbed", traffic: Traffic, ids: Sequence[Id] | None = None, caution: float = 1.0
+) -> Measurement:
+    """Run the traffic of installed slices, or raise `Overloaded`."""
+    installed = testbed.slices
+    slices = [installed[key] for key in (installed if ids is None else ids)]
+    check_size(slices, testbed.settings, traffic)
+
+    def attempt(lookout: Lookout) -> Recording | Strain:
+        testbed.start(ids, traffic.seconds, traffic.seed, traffic.overdrive)
+        while (left := traffic.seconds - testbed.now()) > 0 or testbed.is_sending(ids):
+            if strain := lookout.look():
                 return strain
-            next_look *= 2
-        pause = min(_PROGRESS_SECONDS / testbed.dilation, traffic.seconds - now)
-        testbed.sleep(max(pause, 0.01 / testbed.dilation))
-    testbed.progress("Waiting for the last packets", 1.0)
-    recording = testbed.collect()
-    strain = strain_of(recording)
-    return strain if strain.severity > 1 else recording
+            testbed.watchdog.sleep(min(_PROGRESS_SECONDS, max(left * testbed.dilation, 0.01)))
+        return lookout.finish()
+
+    guess = dilation_for_load(slices, testbed.settings)
+    return until_faithful(testbed, traffic, guess, attempt, caution)

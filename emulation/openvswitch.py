@@ -50,7 +50,17 @@ class OpenVSwitch:
         run("ovsdb-tool", "create", str(database))
         self._spawn("ovsdb-server", str(database), f"--remote=punix:{address}")
         self._wait_for(address)
-        run("ovs-vsctl", "--no-wait", "--retry", "init", "--", "set", "Open_vSwitch", ".", *_SETTINGS)
+        run(
+            "ovs-vsctl",
+            "--no-wait",
+            "--retry",
+            "init",
+            "--",
+            "set",
+            "Open_vSwitch",
+            ".",
+            *_SETTINGS,
+        )
         self._spawn("ovs-vswitchd", f"unix:{address}")
 
     def build(self, fabric: Fabric, patched: Collection[Cable], controller: str) -> None:

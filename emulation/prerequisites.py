@@ -49,7 +49,9 @@ def check_machine() -> None:
         )
     if os.geteuid() != 0:
         command = shlex.join([sys.executable, *sys.orig_argv[1:]])
-        raise SlicebedError(f"the testbed needs root to make its namespaces. Run:\n  sudo {command}")
+        raise SlicebedError(
+            f"the testbed needs root to make its namespaces. Run:\n  sudo {command}"
+        )
 
 
 def load_mininet() -> None:

@@ -54,6 +54,7 @@ class Account:
         return FlowRecord(
             history=tuple(((since - origin) / dilation, held) for since, held in self.history),
             link=self.flow.link,
+            rate=self.flow.rate,
             requested=requested / dilation,
             packets=packets,
             proof=self.proof,
@@ -91,6 +92,8 @@ class Recorder:
         #: The flows that have run in this recording, by number.
         self.started: dict[int, Account] = {}
         self.missed = 0
+        #: While this is false the logs are thrown away, so that traffic can run for hours.
+        self.keeping = True
         self._numbers = itertools.count()
         self._lock = threading.Lock()
         self._sent, self._received = bytearray(), bytearray()
@@ -127,9 +130,11 @@ class Recorder:
         """Take over the logs. Done often, it never holds the source up for long."""
         with self._lock:
             received, missed = self.sink.call(Sink.take_log)
-            self._received += received
-            self.missed += missed
-            self._sent += self.source.call(Source.take_log)
+            sent = self.source.call(Source.take_log)
+            if self.keeping:
+                self._sent += sent
+                self._received += received
+                self.missed += missed
 
     def packets(self, dilation: float) -> dict[int, Packets]:
         """Return the packets of this recording so far, by flow."""

@@ -17,6 +17,7 @@ class FlowRecord:
     history: tuple[tuple[float, Slice], ...]
     """Each form that the slice took, with the time from which it held."""
     link: int | None
+    rate: float
     requested: float
     """The flow's rate times the time for which it ran."""
     packets: Packets
@@ -42,6 +43,15 @@ class FlowRecord:
         return int(np.count_nonzero(~np.isnan(self.packets.received)))
 
     @property
+    def filtered(self) -> int:
+        """Packets that a VNF's function dropped on purpose."""
+        return sum(counters.filtered for counters in self.counters)
+
+    @property
+    def lost(self) -> int:
+        return max(0, len(self.packets.sent) - self.delivered - self.filtered)
+
+    @property
     def misrouted(self) -> int:
         """Packets that skipped or swapped a VNF, reached a wrong host, or arrived twice."""
         proofs, seen_at = self.packets.proofs, self.packets.seen_at
@@ -65,6 +75,8 @@ class Recording:
     longest_stall: float
     """The longest pause of the machine that the links' queues are sure to absorb."""
     links_failed: bool
+    datapath: str
+    controller_restarts: int
 
     @property
     def traces(self) -> list[Trace]:

@@ -110,7 +110,7 @@ class Shapers:
         (lane,) = self._lanes[link]
         number, _ = lane.classes.pop(tag)
         self._pending[lane.pid] += [
-            f"filter del dev {lane.device} parent 1: protocol all prio 1 handle 800::{number:x} u32",
+            f"filter del {_filter(lane, number)}",
             f"class del dev {lane.device} classid 1:{number:x}",
         ]
 
@@ -188,8 +188,7 @@ class Shapers:
 
     def _add_filter(self, lane: _Lane, number: int, tag: bytes, target: str) -> None:
         self._pending[lane.pid].append(
-            f"filter add dev {lane.device} parent 1: protocol all prio 1 handle 800::{number:x} "
-            f"u32 match ether dst {tag.hex(':')} flowid {target}"
+            f"filter add {_filter(lane, number)} match ether dst {tag.hex(':')} flowid {target}"
         )
 
     def _free_class(self, lane: _Lane, link: int) -> int:
@@ -201,3 +200,7 @@ class Shapers:
             f"the testbed carries up to {len(taken):,} virtual links on one link, "
             f"and {self._settings.substrate.link_name(link)} has more"
         )
+
+
+def _filter(lane: _Lane, number: int) -> str:
+    return f"dev {lane.device} parent 1: protocol all prio 1 handle 800::{number:x} u32"

@@ -42,8 +42,8 @@ class Testbed:
     def __init__(self, settings: Settings, folder: Path) -> None:
         """Bring the network up. `folder` is private to the run."""
         self.settings, self.folder = settings, folder
-        #: Tells the caller outside what is going on, and how much of it is done.
-        self.progress: Callable[[str, float], None] = lambda activity, share: None
+        #: Tells the caller outside how much is done, and of what.
+        self.progress: Callable[[float, str], None] = lambda share, activity: None
         self.watchdog = Watchdog()
         start_fork_server()
         parts = Infrastructure(settings, folder, self.watchdog)
@@ -190,6 +190,8 @@ class Testbed:
                 host_lateness=(lateness[0] / self.dilation, lateness[1] / self.dilation),
                 longest_stall=self.shapers.longest_stall,
                 links_failed=self._links_failed,
+                datapath=self.switches.datapath,
+                controller_restarts=self.controller.restarts,
             )
 
     def collect(self) -> Recording:

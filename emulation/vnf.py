@@ -73,7 +73,7 @@ class Vnf:
         return self._free_at + self.stage.hold
 
     def take(self, frame: bytearray, arrival: float) -> float | None:
-        """Queue `frame` and rewrite it in place. Return when it leaves, or None if it is dropped."""
+        """Queue `frame` and rewrite it in place. Return when it leaves; None if it is dropped."""
         stage = self.stage
         self.counters.arrived += 1
         if self._free_at - arrival > self._longest_wait:

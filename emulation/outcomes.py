@@ -1,0 +1,181 @@
+"""From a flow's packets to its figures and its verdict."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from slicebed.emulation.fidelity import health_of, overhead_of
+from slicebed.emulation.measurement import Measurement
+from slicebed.emulation.recording import FlowRecord
+from slicebed.emulation.settings import VIRTUAL_LINK_FRAME_BYTES, VIRTUAL_LINK_LOAD, Settings
+from slicebed.emulation.summary import (
+    Delays,
+    FlowSummary,
+    Retry,
+    Scale,
+    Summary,
+    Totals,
+    Verdict,
+    VnfCounts,
+)
+from slicebed.model.calibration import Calibration
+from slicebed.model.delay import exact_delay, percentile_delay, stage_slots
+from slicebed.model.errors import SlicebedError
+from slicebed.model.placement import Slice
+from slicebed.model.requests import ChainRequest
+from slicebed.model.result import Result
+from slicebed.model.schema import Floats
+from slicebed.model.simulation import real_rates
+from slicebed.model.substrate import Substrate
+from slicebed.model.twin import excess_delays
+
+#: A flow is broken if more than this share of its packets is lost for no known reason.
+UNEXPLAINED_LOSS = 0.001
+
+
+def summarise(
+    measurement: Measurement, settings: Settings, result: Result, known: Calibration, **run: Any
+) -> Summary:
+    """Return the summary, given those of its fields that say how the `run` was asked for.
+
+    The model and the twin take the `known` speeds of servers.
+    """
+    recording, substrate = measurement.recording, settings.substrate
+    speeds = known.speeds(substrate)
+    flows = [_summarise(f, substrate, speeds, recording.links_failed) for f in recording.flows]
+    scale = Scale(
+        packets_per_unit=settings.packets_per_unit,
+        load=VIRTUAL_LINK_LOAD,
+        frame_bytes=VIRTUAL_LINK_FRAME_BYTES,
+    )
+    return Summary(
+        kind=settings.kind,
+        placer=result.placer,
+        dilation=recording.dilation,
+        retries=tuple(Retry(dilation=at, cause=cause) for at, cause in measurement.given_up),
+        datapath=recording.datapath,
+        controller="Ryu" if settings.ryu_manager else "os-ken",
+        controller_restarts=recording.controller_restarts,
+        faults=settings.faults,
+        calibration=known,
+        scale=scale if settings.kind == "networks" else None,
+        health=health_of(recording),
+        totals=_totals(result, flows),
+        flows=tuple(flows),
+        **run,
+    )
+
+
+def check_unbroken(flows: Sequence[FlowSummary]) -> None:
+    """Raise an error if the network did not carry some flow as it was decided."""
+    if broken := [flow for flow in flows if flow.verdict == "broken"]:
+        first = broken[0]
+        others = f", and {len(broken) - 1:,} more flows are broken" if broken[1:] else ""
+        what = f"{first.lost:,} vanished on the way"
+        if first.misrouted:
+            what = f"{first.misrouted:,} skipped a VNF or went astray"
+        raise SlicebedError(
+            f"the network did not carry request {first.request!r} as decided: "
+            f"of its {first.sent:,} packets, {what}{others}"
+        )
+
+
+def _totals(result: Result, flows: Sequence[FlowSummary]) -> Totals:
+    counts = ("requested", "sent", "delivered", "filtered", "lost")
+    return Totals(
+        requests=len(result.decisions),
+        accepted=sum(decision.accepted for decision in result.decisions),
+        verdicts=Counter(flow.verdict for flow in flows),
+        **{name: sum(getattr(flow, name) for flow in flows) for name in counts},
+    )
+
+
+def _summarise(
+    flow: FlowRecord, substrate: Substrate, speeds: Floats, links_failed: bool
+) -> FlowSummary:
+    request, placement = flow.slice.request, flow.slice.placement
+    delays = flow.packets.received - flow.packets.sent
+    delays = delays[~np.isnan(delays)]
+    if isinstance(request, ChainRequest):
+        hosts, chain = placement.hosts, _chain_delays(flow, request, delays, speeds)
+    else:
+        path = placement.paths[flow.link or 0]
+        hosts, chain = (path[0], path[-1]), None
+    return FlowSummary(
+        request=request.id,
+        link=flow.link,
+        type=request.type if isinstance(request, ChainRequest) else "",
+        hosts=tuple(substrate.ids[host] for host in hosts),
+        rate=flow.rate,
+        rates=placement.rates,
+        requested=flow.requested,
+        sent=len(flow.packets.sent),
+        delivered=flow.delivered,
+        filtered=flow.filtered,
+        lost=flow.lost,
+        misrouted=flow.misrouted,
+        vnfs=tuple(VnfCounts(**asdict(counters)) for counters in flow.counters),
+        measured_mean=float(delays.mean()) if len(delays) else None,
+        measured_p99=float(np.quantile(delays, 0.99)) if len(delays) else None,
+        chain=chain,
+        verdict=_verdict(flow, chain, links_failed),
+    )
+
+
+def _chain_delays(
+    flow: FlowRecord, request: ChainRequest, delays: Floats, speeds: Floats
+) -> Delays:
+    rates, slots = real_rates(flow.slice, speeds), stage_slots(flow.slice.placement)
+    model = mean = exact_delay(request.rate, rates, slots)
+    if request.percentile is not None:
+        model = percentile_delay(request.rate, rates, slots, request.percentile)
+    excess = estimated_mean = estimated = None
+    if len(delays):
+        excesses = np.concatenate(
+            [
+                excess_delays(sent, received, real_rates(held, speeds), stage_slots(held.placement))
+                for held, sent, received in _by_form(flow)
+            ]
+        )
+        excess = float(excesses.mean())
+        estimated = estimated_mean = mean + excess
+        if request.percentile is not None:
+            measured, twin = np.percentile([delays, delays - excesses], request.percentile, axis=1)
+            estimated = model + float(measured - twin)
+    return Delays(
+        deadline=request.deadline,
+        percentile=request.percentile,
+        model_mean=mean,
+        model=model,
+        late=int(np.count_nonzero(delays > request.deadline)),
+        excess=excess,
+        estimated_mean=estimated_mean,
+        estimated=estimated,
+    )
+
+
+def _by_form(flow: FlowRecord) -> Iterator[tuple[Slice, Floats, Floats]]:
+    """Yield each form of a slice, with the times of the packets that were sent while it held."""
+    sent, received = flow.packets.sent, flow.packets.received
+    starts = [-math.inf, *(since for since, _ in flow.history[1:]), math.inf]
+    edges = np.searchsorted(sent, starts)
+    for (_, held), first, last in zip(flow.history, edges[:-1], edges[1:], strict=True):
+        yield held, sent[first:last], received[first:last]
+
+
+def _verdict(flow: FlowRecord, chain: Delays | None, links_failed: bool) -> Verdict:
+    overflowed = sum(counters.overflowed for counters in flow.counters)
+    unexplained = 0 if flow.shaped or links_failed else flow.lost - overflowed
+    if flow.misrouted or unexplained > UNEXPLAINED_LOSS * len(flow.packets.sent):
+        return "broken"
+    if chain is None or chain.estimated is None or chain.estimated <= chain.deadline:
+        return "lossy" if flow.lost else "met" if flow.delivered else "idle"
+    # The slack covers rounding, and waits that the twin and the VNFs order differently.
+    explained = (overhead_of(flow) or 0.0) + 1e-4
+    if chain.estimated > chain.deadline * (1 + explained):
+        return "missed"
+    return "lossy" if flow.lost else "borderline"
