@@ -6,23 +6,32 @@ from contextlib import contextmanager
 
 
 @contextmanager
-def progress() -> Iterator[Callable[[float, str], None]]:
-    """Yield `show(share, text)`: a bar on a terminal, and elsewhere a line for each twentieth."""
+def progress(stages: bool = False) -> Iterator[Callable[[float, str], None]]:
+    """Yield `show(share, text)`: a bar on a terminal, and elsewhere a line for each twentieth.
+
+    With `stages`, each text names a stage of the work, so a new one is shown at once.
+    """
     from rich.console import Console
     from rich.markup import escape
     from rich.progress import Progress
 
-    console, shown = Console(stderr=True), -1
-    with Progress(console=console, auto_refresh=False, disable=not console.is_terminal) as bar:
-        task = bar.add_task("Preparing", total=1.0)
+    console = Console(stderr=True)
+    bar = Progress(console=console, auto_refresh=False)
+    task = bar.add_task("", total=1.0)
+    shown: tuple[int, str] | None = None
 
-        def show(share: float, text: str) -> None:
-            nonlocal shown
-            mark = int(share * (500 if console.is_terminal else 20))
-            if mark != shown and console.is_terminal:
-                bar.update(task, completed=share, description=escape(text), refresh=True)
-            elif mark != shown:
-                print(f"{share:4.0%} {text}", file=sys.stderr)
-            shown = mark
+    def show(share: float, text: str) -> None:
+        nonlocal shown
+        mark = int(share * (500 if console.is_terminal else 20)), text if stages else ""
+        if mark != shown and console.is_terminal:
+            bar.update(task, completed=share, description=escape(text), refresh=True)
+            bar.start()
+        elif mark != shown:
+            print(f"{share:4.0%} {text}", file=sys.stderr)
+        shown = mark
 
+    try:
         yield show
+    finally:
+        if bar.live.is_started:
+            bar.stop()
