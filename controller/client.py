@@ -43,6 +43,7 @@ class Controller:
         self.timeout = timeout
         self.restarts = 0
         self.links_down: frozenset[int] = frozenset()
+        self.link_failures = 0  # How often a link has gone down.
         # Called from another thread when `links_down` has changed. It must return quickly.
         self.on_links: Callable[[], None] = lambda: None
         self._spawn = lambda: AppProcess(folder, port, ryu_manager)
@@ -174,7 +175,7 @@ class Controller:
                 raise ControllerError(f"the controller failed twice: {error}") from error
         if failure:
             dpid, cause = failure
-            name = next(s.name for s in self.fabric.switches.values() if s.dpid == dpid)
+            name = self.fabric.switch_with(dpid).name
             raise ControllerError(f"switch {name} {cause}; nothing was changed")
 
     def _exchange(self, request: object, timeout: float) -> tuple[int, str] | None:
@@ -215,5 +216,6 @@ class Controller:
                 self._ports_down.add((dpid, number))
         down = frozenset(self._link_at[port] for port in self._ports_down)
         if down != self.links_down:
+            self.link_failures += len(down - self.links_down)
             self.links_down = down
             self.on_links()

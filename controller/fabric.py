@@ -114,6 +114,10 @@ class Fabric:
         """Return the port by which `node` reaches `neighbour`; `KeyError` if they are unlinked."""
         return self._toward[node, neighbour]
 
+    def switch_with(self, dpid: int) -> Switch:
+        """Return the switch that has this datapath id."""
+        return self.switches[dpid - 1]
+
     def linked(self, u: int, v: int) -> bool:
         """Tell whether a link joins two nodes."""
         return (u, v) in self._toward

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -12,6 +13,7 @@ from pathlib import Path
 
 from slicebed.controller.rules import Rule
 from slicebed.controller.wire import DESCRIPTORS_VARIABLE, Wire
+from slicebed.model.errors import InputError
 
 LISTEN_HOST = "127.0.0.1"
 _START_SECONDS = 120.0
@@ -31,7 +33,7 @@ class AppProcess:
         environment = {**os.environ, DESCRIPTORS_VARIABLE: ",".join(map(str, descriptors))}
         command = [sys.executable, "-P", "-m", "slicebed.controller.manager"]
         if ryu_manager:
-            command = [str(ryu_manager.absolute())]
+            command = [str(ryu_manager)]
             environment["PYTHONPATH"] = str(_expose_app(folder))
             environment["PYTHONDONTWRITEBYTECODE"] = "1"
         command += ["--ofp-listen-host", LISTEN_HOST, "--ofp-tcp-listen-port", str(port), _APP]
@@ -73,6 +75,16 @@ class AppProcess:
         self._process.kill()
         self._process.wait()
         self.requests.close()
+
+
+def checked_ryu_manager(path: Path | str | None) -> Path | None:
+    """Return the full path of a `ryu-manager` that was given by path or by name."""
+    if path is None:
+        return None
+    found = shutil.which(Path(path).expanduser())
+    if found is None:
+        raise InputError(f"--ryu-manager: there is no program {path}")
+    return Path(found).absolute()
 
 
 def _expose_app(folder: Path) -> Path:

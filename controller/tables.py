@@ -49,9 +49,7 @@ class Tables:
             self._wanted[rule.dpid][rule.slot] = rule
         self._finished = finished
         self._channels: dict[int, Channel] = {}
-        self._barriers: dict[
-            int, int
-        ] = {}  # The last barrier of each switch, until it is answered.
+        self._barriers: dict[int, int] = {}  # Each switch's last, until it is answered.
         self._transaction: _Transaction | None = None
 
     def wanted(self, dpid: int) -> list[Rule]:

@@ -1,0 +1,1 @@
+"""A testbed that changes while it runs: timelines, link faults, the CLI, and users' own VNFs."""

@@ -1,0 +1,45 @@
+"""Taking links down and bringing them back."""
+
+import time
+from collections.abc import Collection
+from typing import TYPE_CHECKING
+
+from slicebed.emulation.commands import batch
+from slicebed.model.errors import SlicebedError
+
+if TYPE_CHECKING:  # That module needs Mininet.
+    from slicebed.emulation.testbed import Testbed
+
+_NOTICE_SECONDS = 30.0
+
+
+class Links:
+    """Pulls cables. The controller is not told: it hears of it from the switches."""
+
+    def __init__(self, testbed: "Testbed") -> None:
+        self._testbed = testbed
+        #: When each link was last switched, on the monotonic clock.
+        self.changed_at: dict[int, float] = {}
+
+    def switch(self, links: Collection[int], up: bool) -> None:
+        """Switch links, given by their positions in the substrate."""
+        cables = [cable for cable in self._testbed.fabric.cables if cable.link in links]
+        # A host's end stays up and only loses its carrier, or it would forget its neighbours.
+        ends = [end for cable in cables for end in (cable.a, cable.b) if end.dpid is not None]
+        self.changed_at |= dict.fromkeys(links, time.monotonic())
+        batch("ip", [f"link set dev {end.interface} {'up' if up else 'down'}" for end in ends])
+
+    def wait_noticed(self, links: Collection[int], up: bool) -> None:
+        """Wait until the controller has heard that these links were switched."""
+        deadline = time.monotonic() + _NOTICE_SECONDS
+        while any((link in self._testbed.controller.links_down) == up for link in links):
+            if time.monotonic() > deadline:
+                raise SlicebedError("the switches did not report that a link has changed")
+            self._testbed.watchdog.sleep(0.005)
+
+    def restore(self) -> None:
+        """Bring all links up."""
+        down = self._testbed.controller.links_down | self.changed_at.keys()
+        self.switch(down, up=True)
+        self.wait_noticed(down, up=True)
+        self._testbed.controller.avoid(())

@@ -1,0 +1,23 @@
+"""`slicebed exec`."""
+
+import os
+from typing import Annotated
+
+import typer
+
+
+def command(
+    node: Annotated[str, typer.Argument(metavar="NODE", help="A host or a switch.")],
+    words: Annotated[
+        list[str], typer.Argument(metavar="-- COMMAND", help="The program and its arguments.")
+    ],
+    run: Annotated[
+        int | None,
+        typer.Option(metavar="PID", help="Where several testbeds run, the process id of one run."),
+    ] = None,
+) -> None:
+    """Run a command on a node of a running testbed."""
+    from slicebed.api.exec import node_command
+
+    line = node_command(node, words, run=run)
+    os.execvp(line[0], line)
