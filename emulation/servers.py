@@ -32,11 +32,15 @@ class Servers:
         self._settings, self._fabric = settings, fabric
         self._interfaces, self._watchdog = interfaces, watchdog
 
+    def start(self, servers: Iterable[int]) -> None:
+        """Start the hosts of these servers, unless they run."""
+        for server in set(servers) - self.hosts.keys():
+            self._start(server)
+
     def configure(self, placed: Placed) -> None:
         """Start these VNFs, or change those that run."""
         by_server = _by_server(placed)
-        for server in by_server.keys() - self.hosts.keys():
-            self._start(server)
+        self.start(by_server)
         for server, stages in by_server.items():
             self.hosts[server].call(VnfHost.configure, stages)
 

@@ -60,8 +60,8 @@ class Testbed:
         self._bypass = self._install_bypass()
         self._capture: Worker[Capture] | None = None
         self._hosts_report = HostReport()
-        self._links_failed = False
-        self.watchdog.chore = self._chore
+        self._earlier_link_failures = 0
+        self.watchdog.chore = self.recorder.fetch
 
     @property
     def slices(self) -> dict[Id, Slice]:
@@ -91,6 +91,17 @@ class Testbed:
     def sleep(self, seconds: float) -> None:
         """Let model time pass. Raises as soon as a process of the testbed dies."""
         self.watchdog.sleep(seconds * self.dilation)
+
+    def shift_clock(self, seconds: float) -> None:
+        """Make all times of this recording later by that much."""
+        if self.recorder.origin is not None:
+            self.recorder.origin -= seconds * self.dilation
+
+    def prepare(self, slices: Iterable[Slice]) -> None:
+        """Start the VNF hosts that these slices will need, so that adding them is quick."""
+        if self.settings.kind == "chains":
+            with self._lock:
+                self.servers.start({host for held in slices for host in held.placement.hosts})
 
     def add(self, slices: Sequence[Slice]) -> None:
         """Install slices, without starting their traffic."""
@@ -189,7 +200,7 @@ class Testbed:
                 socket_drops=hosts.socket_drops + self.recorder.missed,
                 host_lateness=(lateness[0] / self.dilation, lateness[1] / self.dilation),
                 longest_stall=self.shapers.longest_stall,
-                links_failed=self._links_failed,
+                links_failed=self.controller.link_failures > self._earlier_link_failures,
                 datapath=self.switches.datapath,
                 controller_restarts=self.controller.restarts,
             )
@@ -268,11 +279,11 @@ class Testbed:
     def _turn_page(self) -> None:
         self._gather_reports()
         self.recorder.turn_page()
-        self._hosts_report, self._links_failed = HostReport(), False
-
-    def _chore(self) -> None:
-        self._links_failed |= bool(self.controller.links_down)
-        self.recorder.fetch()
+        self._hosts_report = HostReport()
+        # A link that is still down counts in the next recording too.
+        self._earlier_link_failures = self.controller.link_failures - len(
+            self.controller.links_down
+        )
 
 
 def _longest_path(held: Slice) -> int:

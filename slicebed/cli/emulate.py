@@ -106,7 +106,7 @@ def command(
             vnf=vnf,
             ryu_manager=ryu_manager,
             cli=cli,
-            on_progress=bar.enter_context(progress()),
+            on_progress=bar.enter_context(progress(stages=True)),
             on_finished=finish,
         )
 
