@@ -10,11 +10,12 @@ from pydantic import Field, model_validator
 from slicebed.model import limits
 from slicebed.model.schema import (
     Amount,
-    Count,
     Floats,
     Id,
     Ints,
     Name,
+    PacketBits,
+    Percentile,
     Positive,
     Record,
     absent,
@@ -53,11 +54,11 @@ class ChainRequest(_Timed):
 
     type: Name = ""
     rate: Positive
-    packet_bits: Count
+    packet_bits: PacketBits
     deadline: Positive
-    percentile: Annotated[Positive, Field(lt=100)] | None = Field(default=None, exclude_if=absent)
+    percentile: Percentile | None = Field(default=None, exclude_if=absent)
     priority: Amount = 1.0
-    vnfs: tuple[Vnf, ...] = Field(min_length=1, max_length=limits.CHAIN_LENGTH)
+    vnfs: tuple[Vnf, ...] = Field(min_length=1, max_length=limits.CHAIN_LENGTH, fail_fast=True)
 
 
 class VirtualNode(Record):
@@ -87,9 +88,11 @@ class Demand:
 class NetworkRequest(_Timed):
     """A virtual network, which need not be connected."""
 
-    nodes: tuple[VirtualNode, ...] = Field(min_length=1, max_length=limits.REQUEST_NODES)
-    links: tuple[Link, ...] = Field(default=(), max_length=limits.REQUEST_LINKS)
-    resizes: tuple[Resize, ...] = Field(default=(), exclude_if=absent)
+    nodes: tuple[VirtualNode, ...] = Field(
+        min_length=1, max_length=limits.REQUEST_NODES, fail_fast=True
+    )
+    links: tuple[Link, ...] = Field(default=(), max_length=limits.REQUEST_LINKS, fail_fast=True)
+    resizes: tuple[Resize, ...] = Field(default=(), exclude_if=absent, fail_fast=True)
 
     @model_validator(mode="after")
     def _check(self) -> Self:

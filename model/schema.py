@@ -1,11 +1,12 @@
 """What all checked records share: the base class, and the types of ids and numbers."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Annotated, Any, Literal, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
 from slicebed.model import limits
 from slicebed.model.errors import suggestion
@@ -22,15 +23,36 @@ def _number(value: object) -> object:
     return value
 
 
-def _id(value: object) -> object:
-    if isinstance(value, bool) or not isinstance(value, int | str):
+def _whole(value: object) -> object:
+    if isinstance(value, str):  # Spreadsheets write 4000 as 4.00E+03, which is whole too.
+        with suppress(ValueError):
+            return float(value) if "e" in value.lower() else value
+    return _number(value)
+
+
+def plain_id(value: object) -> int | str:
+    """Return an id as a whole number or a string. Programs that know only floats write 7 as 7.0."""
+    if type(value) is int:
+        return value
+    if isinstance(value, float) and value.is_integer():
+        return int(value)
+    if not isinstance(value, str):
         raise ValueError(f"an id is a whole number or a string, not {value!r:.40}")
-    if isinstance(value, str) and not 0 < len(value) <= limits.NAME_LENGTH:
+    if not 0 < len(value) <= limits.NAME_LENGTH:
         raise ValueError(f"an id has 1 to {limits.NAME_LENGTH:,} characters")
     return value
 
 
-Id: TypeAlias = Annotated[int | str, BeforeValidator(_id)]
+def _within_a_packet(bits: int) -> int:
+    if bits > 8 * limits.PACKET_BYTES:
+        raise ValueError(
+            f"a packet of {bits:,} bits is larger than the limit of {8 * limits.PACKET_BYTES:,} "
+            f"bits ({limits.PACKET_BYTES:,} bytes)"
+        )
+    return bits
+
+
+Id: TypeAlias = Annotated[int | str, BeforeValidator(plain_id)]
 Name: TypeAlias = Annotated[str, Field(max_length=limits.NAME_LENGTH)]
 Real: TypeAlias = Annotated[
     float, Field(ge=-limits.MAGNITUDE, le=limits.MAGNITUDE), BeforeValidator(_number)
@@ -38,7 +60,9 @@ Real: TypeAlias = Annotated[
 Amount: TypeAlias = Annotated[float, Field(ge=0, le=limits.MAGNITUDE), BeforeValidator(_number)]
 Positive: TypeAlias = Annotated[float, Field(gt=0, le=limits.MAGNITUDE), BeforeValidator(_number)]
 Share: TypeAlias = Annotated[float, Field(gt=0, le=1), BeforeValidator(_number)]
-Count: TypeAlias = Annotated[int, Field(gt=0, le=int(limits.MAGNITUDE)), BeforeValidator(_number)]
+Count: TypeAlias = Annotated[int, Field(gt=0, le=int(limits.MAGNITUDE)), BeforeValidator(_whole)]
+PacketBits: TypeAlias = Annotated[Count, AfterValidator(_within_a_packet)]
+Percentile: TypeAlias = Annotated[float, Field(gt=0, lt=100), BeforeValidator(_number)]
 
 
 class Record(BaseModel):

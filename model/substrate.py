@@ -100,8 +100,8 @@ class Graph:
 class Substrate(Record):
     """The nodes and links on which requests are placed."""
 
-    nodes: tuple[Node, ...] = Field(min_length=1, max_length=limits.NODES)
-    links: tuple[Link, ...] = Field(max_length=limits.LINKS)
+    nodes: tuple[Node, ...] = Field(min_length=1, max_length=limits.NODES, fail_fast=True)
+    links: tuple[Link, ...] = Field(max_length=limits.LINKS, fail_fast=True)
 
     @model_validator(mode="after")
     def _check(self) -> Self:

@@ -51,7 +51,9 @@ class ChainWorkload(_Common):
 
     kind: Literal["chains"] = "chains"
     prices: Prices = Field(default_factory=Prices)
-    requests: tuple[ChainRequest, ...] = Field(min_length=1, max_length=limits.REQUESTS)
+    requests: tuple[ChainRequest, ...] = Field(
+        min_length=1, max_length=limits.REQUESTS, fail_fast=True
+    )
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -61,14 +63,20 @@ class ChainWorkload(_Common):
             raise ValueError(f'chains need one node with the role "gateway", not {gateways}')
         self._check_servers("cpu", "bw", "watts")
         servers = {node.id for node in self.substrate.nodes if node.role == "server"}
-        for request in self.requests:
-            for vnf in request.vnfs:
-                for name in vnf.servers or ():
-                    if name not in servers:
-                        raise ValueError(
-                            f"request {request.id!r}: {vnf.name} names {name!r}, which is not a "
-                            f"server.{id_suggestion(name, sorted(servers, key=str))}"
-                        )
+        # Requests of one type share their VNFs, whose lists of servers can be long.
+        pinned = {
+            id(vnf): (request, vnf)
+            for request in reversed(self.requests)
+            for vnf in request.vnfs
+            if vnf.servers
+        }
+        for request, vnf in reversed(pinned.values()):
+            for name in vnf.servers or ():
+                if name not in servers:
+                    raise ValueError(
+                        f"request {request.id!r}: {vnf.name} names {name!r}, which is not a "
+                        f"server.{id_suggestion(name, sorted(servers, key=str))}"
+                    )
         return self
 
 
@@ -77,7 +85,9 @@ class NetworkWorkload(_Common):
 
     kind: Literal["networks"] = "networks"
     max_link_utilization: Share = 1.0
-    requests: tuple[NetworkRequest, ...] = Field(min_length=1, max_length=limits.REQUESTS)
+    requests: tuple[NetworkRequest, ...] = Field(
+        min_length=1, max_length=limits.REQUESTS, fail_fast=True
+    )
 
     @model_validator(mode="after")
     def _check(self) -> Self:

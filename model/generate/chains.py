@@ -1,7 +1,7 @@
 """Drawing chains from a mix of service types."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any, Self
+from typing import Any, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -10,10 +10,17 @@ from slicebed.model import limits
 from slicebed.model.generate.ranges import PositiveRange, stream, uniform
 from slicebed.model.generate.timing import Timing
 from slicebed.model.requests import ChainRequest, Vnf
-from slicebed.model.schema import Amount, Count, Ints, Name, Positive, Record
+from slicebed.model.schema import (
+    Amount,
+    Count,
+    Ints,
+    Name,
+    PacketBits,
+    Percentile,
+    Positive,
+    Record,
+)
 from slicebed.model.substrate import Substrate
-
-Percentile = Annotated[Positive, Field(lt=100)]
 
 
 class ChainType(Record):
@@ -21,7 +28,7 @@ class ChainType(Record):
 
     name: Name
     rate: PositiveRange
-    packet_bits: Count
+    packet_bits: PacketBits
     deadline: Positive
     percentile: Percentile | None = None
     priority: Amount = 1.0

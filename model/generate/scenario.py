@@ -7,6 +7,7 @@ from slicebed.model.generate.chains import ChainTraffic, draw_chains
 from slicebed.model.generate.networks import NetworkTraffic, draw_networks
 from slicebed.model.generate.substrates import SubstrateSettings, equip
 from slicebed.model.parsing.records import checked
+from slicebed.model.parsing.source import collector_paused
 from slicebed.model.schema import Kind, Name, Record, Share
 from slicebed.model.substrate import Substrate
 from slicebed.model.workload import WORKLOADS, Workload
@@ -36,6 +37,7 @@ class Scenario(Record):
         changed = checked(type(self.requests), dict(self.requests) | settings, "requests")
         return self.replace(requests=changed)
 
+    @collector_paused()
     def draw(self, seed: int = 0, substrate: Substrate | None = None) -> Workload:
         """Return the workload of `seed`, on `substrate` if one is built already."""
         fields: dict[str, Any] = {"name": f"{self.name}-s{seed}", "substrate": substrate}

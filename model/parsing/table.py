@@ -97,7 +97,9 @@ def _header(line: int, cells: list[str], columns: Sequence[str]) -> list[str]:
 
 def _row(line: int, cells: list[str], header: list[str], numeric: Collection[str]) -> Row:
     if len(cells) < len(header) or any(cells[len(header) :]):
-        raise InputError(f"line {line}: {len(cells)} cells stand under {len(header)} columns")
+        raise InputError(
+            f"line {line}: expected {len(header)} cells, as in the header, not {len(cells)}"
+        )
     return Row(
         line,
         {

@@ -1,6 +1,7 @@
 """YAML, built from the parser's events so that limits hold while it is read.
 
-Plain words follow YAML 1.2, in which `1e-3` is a number, and `NO`, `1:30` and `007` stay as typed.
+Only null and whole numbers are converted. Other words stay text until a record gives them a type,
+so `1e-3` is a number where one is needed, and `NO`, `1.10`, `1:30` and `007` can be names.
 """
 
 import re
@@ -15,10 +16,7 @@ from slicebed.model.parsing.source import too_deep
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
-_REAL = re.compile(
-    r"[-+]?(?:(?:[0-9]++\.[0-9]*+|\.[0-9]++)(?:e[-+]?[0-9]++)?|[0-9]++e[-+]?[0-9]++)"
-)
-_WORDS = {"": None, "~": None, "null": None, "true": True, "false": False} | {
+_WORDS = {"": None, "~": None, "null": None} | {
     word: float(word.replace(".", "")) for word in (".inf", "+.inf", "-.inf", ".nan")
 }
 
@@ -50,11 +48,12 @@ class _Collection:
             return self.items
         mapping = dict(zip(self.items[::2], self.items[1::2], strict=True))
         bases = mapping.pop("<<", [])
-        for base in bases if isinstance(bases, list) else [bases]:
+        merged = {}
+        for base in reversed(bases) if isinstance(bases, list) else [bases]:
             if not isinstance(base, dict):
                 raise InputError("`<<` merges mappings only")
-            mapping = base | mapping
-        return mapping
+            merged.update(base)
+        return merged | mapping
 
 
 class _Builder:
@@ -114,7 +113,9 @@ def parse_yaml(data: bytes) -> Any:
     except yaml.MarkedYAMLError as error:
         raise InputError(_syntax_fault(error, data)) from None
     except yaml.reader.ReaderError as error:
-        raise InputError(f"byte {error.position}: not UTF-8 text; save the file as UTF-8") from None
+        raise InputError(
+            f"byte {error.position}: not plain UTF-8 text ({error.reason}); save the file as UTF-8"
+        ) from None
     documents = [document for document in builder.documents.items if document is not None]
     if len(documents) != 1:
         raise InputError(f"it holds {len(documents)} YAML documents, and one is needed")
@@ -126,7 +127,11 @@ def _syntax_fault(error: yaml.MarkedYAMLError, data: bytes) -> str:
     lines = data.splitlines()
     if line >= len(lines):
         return f"line {len(lines)}: the file is cut short, or a bracket or quote is never closed"
-    hint = "; indent with spaces, not tabs" if lines[line].lstrip(b" ").startswith(b"\t") else ""
+    hint = f", in {lines[line].decode(errors='replace').strip()[:40]!r}"
+    if lines[line].lstrip(b" ").startswith(b"\t"):
+        hint = "; indent with spaces, not tabs"
+    elif "\u00a0".encode() in b"".join(lines[max(line - 1, 0) : line + 1]):
+        hint = "; replace the no-break space here or on the line before with a plain one"
     return f"line {line + 1}: not valid YAML: {error.problem}{hint}"
 
 
@@ -139,7 +144,4 @@ def _is_typed(event: yaml.ScalarEvent) -> bool:
 
 
 def _plain(word: str) -> Any:
-    folded = word.lower()
-    if _INTEGER.fullmatch(folded):
-        return int(folded)
-    return float(folded) if _REAL.fullmatch(folded) else _WORDS.get(folded, word)
+    return int(word) if _INTEGER.fullmatch(word) else _WORDS.get(word.lower(), word)

@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from pydantic import ConfigDict
+from pydantic import ConfigDict, Field
 
 from slicebed.model.errors import InputError
 from slicebed.model.parsing.document import read_document
 from slicebed.model.parsing.records import checked
-from slicebed.model.parsing.source import naming
+from slicebed.model.parsing.source import collector_paused, naming
 from slicebed.model.placement import Instance, Outcome, Placement, Rejection
 from slicebed.model.result import Decision, Result
 from slicebed.model.schema import Amount, Count, Id, Record, Share
@@ -41,7 +41,7 @@ class _Decision(_Answer):
 
 
 class _Result(_Open):
-    decisions: tuple[_Decision, ...]
+    decisions: tuple[_Decision, ...] = Field(fail_fast=True)
     decide_seconds: Amount = 0.0
     placer: str = ""
     seed: int = 0
@@ -52,7 +52,7 @@ def load_result(path: Path | str, workload: Workload) -> Result:
     order = sorted(workload.requests, key=lambda request: request.arrival)
     rank = {str(request.id): position for position, request in enumerate(order)}
     decisions = []
-    with naming(path):
+    with naming(path), collector_paused():
         document = read_document(Path(path))
         if "substrate" in document and "decisions" not in document:
             raise InputError("this is a workload, and a result is needed")
@@ -60,9 +60,12 @@ def load_result(path: Path | str, workload: Workload) -> Result:
         for each in sorted(written.decisions, key=lambda each: rank.get(str(each.id), -1)):
             if str(each.id) not in rank:
                 raise InputError(f"the workload has no request {each.id!r}")
+            request = order[rank[str(each.id)]]
             with naming(f"request {each.id!r}"):
+                if len(each.resizes) > len(getattr(request, "resizes", ())):
+                    raise InputError("it has answers to more resizes than the workload lists")
                 first, *later = (_outcome(a, workload.substrate) for a in (each, *each.resizes))
-            decisions.append(Decision(order[rank[str(each.id)]].id, first, tuple(later)))
+            decisions.append(Decision(request.id, first, tuple(later)))
     return Result(
         workload.substrate, tuple(decisions), written.decide_seconds, written.placer, written.seed
     )

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -38,7 +37,9 @@ def read_trace(path: Path, kind: Kind, types: Sequence[ChainType]) -> list[Reque
             with naming(f"line {row.line}"):
                 for column in (_NEEDED[kind], *filled):
                     if column not in row.cells:
-                        raise InputError(f"{column!r} is missing")
+                        raise InputError(
+                            f"{column!r} is missing; each row under the header is one request"
+                        )
                 fields = complete_request(_fields(row.cells, number), number, types)
                 requests.append(checked(ChainRequest if types else NetworkRequest, fields))
     return requests
@@ -50,9 +51,6 @@ def _fields(cells: dict[str, str], number: int) -> dict[str, Any]:
         fields["id"] = int(cells["id"])
     if cells.get("lifetime", "").lower() in NEVER:
         fields["lifetime"] = None
-    if "packet_bits" in cells:  # Spreadsheets write 4000 as 4.00E+03, which is whole too.
-        with suppress(ValueError):
-            fields["packet_bits"] = float(cells["packet_bits"])
     if "cpu" in cells:
         demands = fields.pop("cpu").split()
         fields["nodes"] = [{"id": node, "cpu": cpu} for node, cpu in enumerate(demands)]

@@ -3,11 +3,11 @@
 from pathlib import Path
 from typing import Any
 
-from slicebed.model import limits
 from slicebed.model.errors import InputError
 from slicebed.model.parsing.document import read_document
 from slicebed.model.parsing.records import checked, unknown_word
-from slicebed.model.parsing.source import naming
+from slicebed.model.parsing.source import collector_paused, naming
+from slicebed.model.topology.graph import check_size
 from slicebed.model.workload import WORKLOADS, ChainWorkload, NetworkWorkload, Workload
 
 _SHORTHAND_KEYS = ["preset", "seed", "types"]
@@ -19,7 +19,7 @@ def load_workload(path: Path | str, seed: int | None = None) -> Workload:
     `seed` replaces the file's own seed for whatever the file leaves to be drawn.
     """
     path = Path(path)
-    with naming(path):
+    with naming(path), collector_paused():
         document = read_document(path)
         _check_outline(document)
         if not _is_written_out(document):
@@ -42,6 +42,8 @@ def _check_outline(document: dict[str, Any]) -> None:
     keys = [*(ChainWorkload.model_fields | NetworkWorkload.model_fields), *_SHORTHAND_KEYS]
     if "decisions" in document:
         raise InputError("this is a result, and a workload is needed")
+    if "nodes" in document and "substrate" not in document:
+        raise InputError("this is a topology; `slicebed workload` draws a workload on it")
     for key in document:
         if key not in keys:
             raise InputError(unknown_word("key", key, keys))
@@ -51,15 +53,9 @@ def _check_outline(document: dict[str, Any]) -> None:
                 raise InputError(f"{key!r} is missing")
     if str(document.get("kind", "chains")) not in WORKLOADS:
         raise InputError(unknown_word("kind", str(document["kind"]), list(WORKLOADS)))
-    substrate = document.get("substrate")
-    lists = document | (substrate if isinstance(substrate, dict) else {})
-    for key, limit in [
-        ("nodes", limits.NODES),
-        ("links", limits.LINKS),
-        ("requests", limits.REQUESTS),
-    ]:
-        if isinstance(lists.get(key), list) and len(lists[key]) > limit:
-            raise InputError(f"{len(lists[key]):,} {key} are more than the limit of {limit:,}")
+    match document:
+        case {"substrate": {"nodes": list(nodes), "links": list(links)}}:
+            check_size(len(nodes), len(links))
 
 
 def _is_written_out(document: dict[str, Any]) -> bool:

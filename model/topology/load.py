@@ -1,12 +1,13 @@
 """A topology from what users call it: a file, a TopoHub name or a generator."""
 
+import logging
 import re
 from pathlib import Path
 
 from slicebed.model.errors import InputError, suggestion
 from slicebed.model.parsing.document import looks_like_json
 from slicebed.model.parsing.json import parse_json
-from slicebed.model.parsing.source import naming, read_bytes, typed_path
+from slicebed.model.parsing.source import collector_paused, naming, read_bytes, typed_path
 from slicebed.model.topology.fattree import fat_tree
 from slicebed.model.topology.formats.brite import parse_brite
 from slicebed.model.topology.formats.gml import parse_gml
@@ -17,6 +18,7 @@ from slicebed.model.topology.graph import Listing, Topology, merge
 from slicebed.model.topology.hub import topohub_file
 from slicebed.model.topology.waxman import waxman
 
+_log = logging.getLogger(__name__)
 _USAGE = {
     "fattree": "fattree:K or fattree:K:SERVERS",
     "waxman": "waxman:NODES or waxman:NODES:LINKS",
@@ -42,14 +44,14 @@ def load_topology(source: Path | str, seed: int = 0, folder: Path = Path()) -> T
     if colon and scheme in _USAGE:
         with naming(source):
             return _built_in(scheme, argument.strip(), seed)
-    with naming(path):
+    with naming(path), collector_paused():
         try:
             data = read_bytes(path)
         except InputError as error:
             hint = suggestion(typed, _USAGE) if colon or typed in _USAGE else ""
             usage = f" Write {', '.join(_USAGE.values())}, or a file's path." if hint else ""
             raise InputError(f"{error}.{usage}" if usage else str(error)) from None
-        return merge(Path(path.name.removesuffix(".gz")).stem, _parse(data))
+        return merge(Path(path.name.removesuffix(".gz")).stem, _parse(data, path))
 
 
 def _built_in(scheme: str, argument: str, seed: int) -> Topology:
@@ -62,7 +64,7 @@ def _built_in(scheme: str, argument: str, seed: int) -> Topology:
     return fat_tree(first, second) if scheme == "fattree" else waxman(first, second, seed=seed)
 
 
-def _parse(data: bytes) -> Listing:
+def _parse(data: bytes, path: Path) -> Listing:
     """Parse a file by its content, since endings such as .xml and .txt say little."""
     if looks_like_json(data):
         document = parse_json(data)
@@ -74,7 +76,14 @@ def _parse(data: bytes) -> Listing:
     text = data.decode("utf-8-sig", errors="replace").replace("\r\n", "\n").replace("\r", "\n")
     for signature, parse in _TEXT_FORMATS:
         if re.search(signature, text, re.IGNORECASE | re.MULTILINE):
+            if (at := text.find("\ufffd")) >= 0:
+                line = text.count("\n", 0, at) + 1
+                _log.warning(
+                    "%s: line %d: not UTF-8, so some letters of names are lost", path, line
+                )
             return parse(text)
+    if path.suffix.lower() == ".json":
+        parse_json(data)  # Its message says what stands before the first brace.
     raise InputError(
         "not a topology: expected GML, GraphML, SNDlib, BRITE or node-link JSON, as UTF-8 text"
     )

@@ -48,6 +48,7 @@ def command(
     from slicebed.model.reading import load_workload
     from slicebed.model.workload import save_workload, summary
 
+    check_output(out, written, Path(topology) if topology else None)
     substrate = _given(cpu=cpu, bw=bw, servers=servers, gateway=gateway)
     traffic = _given(count=requests, arrival_rate=arrival_rate, lifetime=lifetime)
     traffic |= _given(percentile=percentile, pinned=pinned, nodes=nodes, resized=resized)
@@ -64,7 +65,6 @@ def command(
         raise InputError("--from takes every setting but --seed from its file")
     else:
         workload = load_workload(written, seed)
-    check_output(out, written, Path(topology) if topology else None)
     save_workload(workload, out)
     print(f"{out}: {summary(workload)}")
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from slicebed.model.errors import InputError
+from slicebed.model.schema import plain_id
 from slicebed.model.topology.formats.speeds import mbps_in
 from slicebed.model.topology.graph import Site, Span
 
@@ -32,6 +33,7 @@ def site_from(node: object, attributes: Mapping[str, Any]) -> Site:
     known = _by_lower_key(attributes)
     label = known.get("label", known.get("name"))
     role = known.get("role")
+    role = role.strip().lower() if isinstance(role, str) else None
 
     def stated(key: str) -> float | None:
         return capacity(known[key], f"node {node!r}") if key in known else None
@@ -60,7 +62,15 @@ def _by_lower_key(attributes: Mapping[str, Any]) -> dict[str, Any]:
 def _node_id(value: object, missing: str) -> int | str:
     if value is None or value == "":
         raise InputError(missing)
-    return value if type(value) is int else str(value)
+    try:
+        # networkx writes the ids of a grid as lists, and those of a float index as fractions.
+        return plain_id(str(value) if isinstance(value, list) or _is_fraction(value) else value)
+    except ValueError as fault:
+        raise InputError(str(fault)) from None
+
+
+def _is_fraction(value: object) -> bool:
+    return isinstance(value, float) and value % 1 > 0
 
 
 def _finite(value: Any) -> float | None:

@@ -4,7 +4,7 @@ import re
 
 from slicebed.model.errors import InputError
 from slicebed.model.topology.formats.attributes import capacity, point
-from slicebed.model.topology.graph import Listing, Site, Span
+from slicebed.model.topology.graph import Listing, Site, Span, check_size
 
 _HEADING = re.compile(r"\s*(nodes|edges)\s*:\s*\(\s*([0-9]{1,12})\s*\)", re.IGNORECASE)
 _NUMBER = re.compile(r"[0-9]{1,18}")
@@ -20,6 +20,7 @@ def parse_brite(text: str) -> Listing:
         if heading := _HEADING.match(content):
             table = heading[1].lower()
             promised[table] = int(heading[2])
+            check_size(promised.get("nodes", 0), promised.get("edges", 0))
         elif columns and table == "nodes":
             listing.sites.append(_site(columns, line))
         elif columns and table == "edges":

@@ -8,7 +8,7 @@ from slicebed.model import limits
 from slicebed.model.errors import InputError
 from slicebed.model.parsing.source import too_deep
 from slicebed.model.topology.formats.attributes import site_from, span_from
-from slicebed.model.topology.graph import Listing
+from slicebed.model.topology.graph import Listing, check_size
 
 Block = dict[str, Any]
 """The keys between two brackets. A key that repeats holds the list of its values."""
@@ -20,12 +20,14 @@ _ENTRY = re.compile(
       | (?P<close>\]) | (?P<end>\Z) | (?P<stray>.) )""",
     re.VERBOSE,
 )
+_NODE_AND_EDGE = re.compile(r"node(?=\s*\[)"), re.compile(r"edge(?=\s*\[)")
 _INTEGER = re.compile(r"[+-]?[0-9]{1,18}")
 _ENTITY = re.compile(r"&#?\w{1,32};")
 
 
 def parse_gml(text: str) -> Listing:
     """Return the nodes and links of a GML document."""
+    check_size(*(len(opening.findall(text)) for opening in _NODE_AND_EDGE))
     graphs = _blocks(_parse(text), "graph")
     if len(graphs) != 1:
         raise InputError(f"a GML file needs one `graph [ … ]`, and this has {len(graphs)}")

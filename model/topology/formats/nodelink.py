@@ -4,7 +4,7 @@ from typing import Any
 
 from slicebed.model.errors import InputError
 from slicebed.model.topology.formats.attributes import site_from, span_from
-from slicebed.model.topology.graph import Listing
+from slicebed.model.topology.graph import Listing, check_size
 
 
 def read_node_link(document: object) -> Listing:
@@ -17,6 +17,7 @@ def read_node_link(document: object) -> Listing:
             directed = document.get("directed") is True
         case _:
             raise InputError('not a topology: node-link JSON lists "nodes", and "links" or "edges"')
+    check_size(len(nodes), len(links))
     if not all(isinstance(record, dict) for record in nodes + links):
         raise InputError("each node and each link must be an object, in braces")
     sites = [

@@ -9,10 +9,11 @@ from xml.etree.ElementTree import Element
 
 from slicebed.model.errors import InputError
 from slicebed.model.topology.formats.attributes import capacity, point, site_from, span_from
-from slicebed.model.topology.graph import Listing, Site, Span
+from slicebed.model.topology.graph import Listing, Site, Span, check_size
 
 _UNITS_PER_MBPS = {"BITSPERSEC": 1e6, "BITPERSEC": 1e6, "KBITPERSEC": 1e3, "GBITPERSEC": 1e-3}
 _TOKEN = re.compile(r"[()]|[^\s()]+")
+_DEMANDS_ONLY = "not a topology: it lists demands and no links, as SNDlib's traffic matrices do"
 
 _Row = tuple[int, list[str]]
 """A line's number and its tokens."""
@@ -29,6 +30,8 @@ def read_sndlib_xml(root: Element) -> Listing:
         u, v, _ = span_from(*(link.findtext(end, "").strip() for end in ("source", "target")), {})
         installed = link.findtext("preInstalledModule/capacity", "0")
         listing.spans.append(Span(u, v, _mbps(installed, unit, f"link {link.get('id')!r}")))
+    if root.find("demands/demand") is not None and not listing.spans:
+        raise InputError(_DEMANDS_ONLY)
     return listing
 
 
@@ -38,6 +41,9 @@ def parse_sndlib_native(text: str) -> Listing:
     for name in ("NODES", "LINKS"):
         if name not in sections:
             raise InputError(f"it has no {name} section: it is cut short, or not a network")
+    check_size(len(sections["NODES"]), len(sections["LINKS"]))
+    if sections.get("DEMANDS") and not sections["LINKS"]:
+        raise InputError(_DEMANDS_ONLY)
     meta = [tokens for _, tokens in sections.get("META", [])]
     unit = next((tokens[-1] for tokens in meta if tokens[0] == "unit"), "")
     listing = Listing("SNDlib native", directed=True)

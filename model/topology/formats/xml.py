@@ -11,7 +11,7 @@ from slicebed.model.errors import InputError
 from slicebed.model.parsing.source import too_deep
 from slicebed.model.topology.formats.graphml import read_graphml
 from slicebed.model.topology.formats.sndlib import read_sndlib_xml
-from slicebed.model.topology.graph import Listing
+from slicebed.model.topology.graph import Listing, check_size
 
 _READERS = {"graphml": read_graphml, "network": read_sndlib_xml}
 _CUT_SHORT = ("no element found", "unclosed token", "partial character", "unclosed CDATA")
@@ -19,6 +19,7 @@ _CUT_SHORT = ("no element found", "unclosed token", "partial character", "unclos
 
 def parse_xml(data: bytes) -> Listing:
     """Return the nodes and links of a GraphML or SNDlib document."""
+    check_size(data.count(b"<node "), data.count(b"<edge ") + data.count(b"<link "))
     try:
         root = _tree(data)
     except DefusedXmlException:
