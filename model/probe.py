@@ -9,6 +9,10 @@ import numpy as np
 from slicebed.model.placement import Slice
 from slicebed.model.schema import Floats, Id
 
+VIRTUAL_LINK_LOAD = 0.9
+"""A virtual link sends at this share of its bandwidth. At all of it, Poisson traffic would
+overflow any queue on a link that is fully booked."""
+
 
 @dataclass(frozen=True, eq=False)
 class Trace:

@@ -11,7 +11,7 @@ import numpy as np
 from slicebed.model.calibration import Calibration
 from slicebed.model.delay import stage_slots
 from slicebed.model.placement import Path, Slice
-from slicebed.model.probe import Trace
+from slicebed.model.probe import VIRTUAL_LINK_LOAD, Trace
 from slicebed.model.requests import ChainRequest
 from slicebed.model.schema import Floats, Id
 from slicebed.model.substrate import Substrate
@@ -43,7 +43,7 @@ def flows(slices: Sequence[Slice]) -> Iterator[Flow]:
             yield Flow(each, None, request.rate * request.packet_bits / 1e6, paths)
         else:
             for index, (link, path) in enumerate(zip(request.links, paths, strict=True)):
-                yield Flow(each, index, link.bw, (path,))
+                yield Flow(each, index, VIRTUAL_LINK_LOAD * link.bw, (path,))
 
 
 def delivered_shares(running: Sequence[Flow], substrate: Substrate, real: Calibration) -> Floats:

@@ -1,9 +1,14 @@
+from .agent.networks.environment import NetworkEnv as NetworkEnv
+from .agent.networks.paths import embed as embed
+from .agent.networks.paths import hosts_with_room as hosts_with_room
 from .agent.placer import Context as Context
 from .agent.placer import Placer as Placer
 from .agent.placer import read_options as read_options
 from .agent.weights import Weights as Weights
 from .agent.weights import load_weights as load_weights
 from .api.compare import compare as compare
+from .api.emulate import Emulation as Emulation
+from .api.emulate import emulate as emulate
 from .api.place import place as place
 from .api.reproduce import reproduce as reproduce
 from .api.topology import describe_topology as describe_topology

@@ -7,7 +7,7 @@ from slicebed.agent.measured.links import LinkCapacities, delivered_rate
 from slicebed.agent.measured.servers import ServerSpeeds
 from slicebed.model.ledger import Ledger
 from slicebed.model.placement import Path, Placement, Slice
-from slicebed.model.probe import Trace
+from slicebed.model.probe import VIRTUAL_LINK_LOAD, Trace
 from slicebed.model.requests import ChainRequest, NetworkRequest, VirtualNode, Vnf
 from slicebed.model.routing import route
 from slicebed.model.substrate import Link
@@ -15,7 +15,7 @@ from slicebed.model.workload import ChainWorkload, Workload
 
 PACKETS = 500
 """About how many packets a pilot sends."""
-OVERFILL = 1.4
+OVERFILL = 1.25
 """A pilot offers this many times what its server or path should carry, to keep it busy."""
 AT_ONCE = 16
 
@@ -76,7 +76,8 @@ class LinkPilots:
         bw = OVERFILL * self._links.declared(path)
         if self._bits is None:
             nodes = VirtualNode(id=0, cpu=0), VirtualNode(id=1, cpu=0)
-            request = NetworkRequest(id=number, nodes=nodes, links=(Link(u=0, v=1, bw=bw),))
+            link = Link(u=0, v=1, bw=bw / VIRTUAL_LINK_LOAD)
+            request = NetworkRequest(id=number, nodes=nodes, links=(link,))
             return Slice(request, Placement((path[0], path[-1]), (path,)))
         rate = bw * self._packets_per_unit
         # The VNF is fast enough to keep up even on a very slow server.
