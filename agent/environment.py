@@ -62,6 +62,7 @@ class PlacementEnv(gymnasium.Env[Observation, int], ABC, Generic[Observation]):
         self.workload = self._of_this_kind(self._draw(0))
         self.substrate = self.workload.substrate
         self._define_spaces()
+        self._under_way = False
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -73,27 +74,33 @@ class PlacementEnv(gymnasium.Env[Observation, int], ABC, Generic[Observation]):
             self.substrate.nodes,
             self.substrate.links,
         ):
-            raise InputError("every workload of one environment must have the same substrate")
+            raise InputError(
+                "every workload of one environment must have the same substrate; "
+                'draw them with substrate={"seed": 0}'
+            )
         self.workload = self._of_this_kind(workload)
         self.episode = Episode(workload, self.calibration)
         self._begin()
+        self._under_way = True
         return self._observe(), {}
 
     def step(self, action: int) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         """Act. On the step that settles a request, `info` has its `request` id and `accepted`."""
+        if not self._under_way:
+            raise gymnasium.error.ResetNeeded("no episode is under way; call reset()")
         episode = self.episode
-        if episode.over:
-            raise gymnasium.error.ResetNeeded("the episode is over; call reset()")
         if not 0 <= action < len(self.action_masks()):
             raise InputError(f"the action {action} is not in {self.action_space}")
         reward, outcome = self._act(int(action))
         info: dict[str, Any] = {}
         if outcome is not None:
+            self._under_way = False  # A measurement that fails leaves the request half settled.
             outcome = episode.book(outcome)
             reward = self._settle(outcome, reward)
             info = {"request": episode.request.id, "accepted": isinstance(outcome, Placement)}
             episode.advance()
             self._begin()
+            self._under_way = not episode.over
         return self._observe(), reward, episode.over, False, info
 
     @abstractmethod

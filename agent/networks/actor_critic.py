@@ -77,7 +77,7 @@ class ActorCritic(nn.Module):
         return torch.tanh(self.request(seen, scaled_laplacian(len(features), ends)))
 
     def forward(self, state: State, laplacian: Tensor) -> tuple[Tensor, Tensor]:
-        """Return each host's logit (..., nodes), and the features (..., nodes, inputs) behind it."""
+        """Return each host's logit (..., nodes), and its features (..., nodes, inputs)."""
         seen = _centred(state.substrate[..., : self._substrate_inputs])
         hosts = torch.tanh(self.substrate(seen, laplacian))
         step = torch.cat([state.node, _centred(state.progress)], dim=-1).unsqueeze(-2)
@@ -85,7 +85,7 @@ class ActorCritic(nn.Module):
         return torch.where(state.allowed, self.actor(joined).squeeze(-1), FORBIDDEN), joined
 
     def value(self, joined: Tensor, policy: Tensor) -> Tensor:
-        """Return the critic's value (...,) of a state, from the hosts that the actor is apt to take."""
+        """Return the critic's value (...,) of a state, from the actor's likely hosts."""
         expected = (policy.detach().unsqueeze(-2) @ joined).squeeze(-2)
         value: Tensor = self.critic(expected).squeeze(-1)
         return value

@@ -23,7 +23,7 @@ CHECKPOINT_SECONDS = 10.0
 
 
 def train(job: TrainJob) -> Weights:
-    """Train `inds` or `a3c-gcn`. Weights that were given are kept unless the new ones match them."""
+    """Train `inds` or `a3c-gcn`. Weights that were given are kept if the new ones do worse."""
     settings = read_options(A3cSettings, job.options, job.agent)
     learner = Learner(job.agent, settings, job.seed)
     if saved := job.resume():
