@@ -4,19 +4,16 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, TextIO
 
-from slicebed.emulation.live.desk import Decide, Desk
+from slicebed.emulation.live.desk import Desk, Session
 from slicebed.emulation.live.journal import Entry
 from slicebed.emulation.live.operations import LiveNetwork
 from slicebed.emulation.prerequisites import load_mininet
 from slicebed.emulation.testbed import Testbed
-from slicebed.model.calibration import Calibration
 from slicebed.model.errors import InputError, SlicebedError, suggestion
-from slicebed.model.placement import Slice
-from slicebed.model.workload import Workload
 
 load_mininet()
 
@@ -132,26 +129,15 @@ class Console(CLI):  # type: ignore[misc]
         return nodes[name]
 
 
-def run_console(
-    testbed: Testbed,
-    workload: Workload,
-    slices: Sequence[Slice],
-    decide: Decide,
-    known: Calibration,
-) -> None:
-    """Run `slices` on an empty testbed, and take commands from standard input until `exit`."""
+def run_console(testbed: Testbed, session: Session) -> None:
+    """Run a session on an empty testbed, with commands from standard input."""
     for handler in lg.handlers:
         handler.setStream(sys.stdout)
-    progress = testbed.progress
-    try:
-        with LiveNetwork(testbed, workload, _tell) as network, _keyboard() as keyboard:
-            desk = Desk(network, workload, decide, known)
-            print(desk.open(slices), _WELCOME, sep="\n", flush=True)
-            with _woken_by_failure(network), _handling(signal.SIGINT, signal.default_int_handler):
-                Console(network, desk, keyboard)
-            testbed.discard()
-    finally:
-        testbed.progress, testbed.recorder.keeping = progress, True
+    with LiveNetwork(testbed, session.workload, _tell) as network, _keyboard() as keyboard:
+        desk = Desk(network, session)
+        print(desk.open(), _WELCOME, sep="\n", flush=True)
+        with _woken_by_failure(network), _handling(signal.SIGINT, signal.default_int_handler):
+            Console(network, desk, keyboard)
 
 
 def _tell(entry: Entry) -> None:

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import TypeAlias
 
 from slicebed.controller.rules import Rule
@@ -21,21 +22,31 @@ Decide: TypeAlias = Callable[[Request, Ledger], Outcome]
 """Places a request and, if it is accepted, books it in the ledger."""
 
 
+@dataclass(frozen=True)
+class Session:
+    """What a CLI starts from. `decide` must be importable inside the testbed."""
+
+    workload: Workload
+    slices: Sequence[Slice]
+    decide: Decide
+    known: Calibration
+    """The speeds of servers that the model takes."""
+    dilation: float | None = None
+
+
 class Desk:
     """An operator's view of a live network, on which all slices carry traffic until told not to."""
 
-    def __init__(
-        self, network: LiveNetwork, workload: Workload, decide: Decide, known: Calibration
-    ) -> None:
+    def __init__(self, network: LiveNetwork, session: Session) -> None:
         self._network, self._testbed = network, network.testbed
-        self._workload, self._decide, self._known = workload, decide, known
-        self._ids = workload.substrate.ids
-        self._requests: dict[str, Request] = {str(each.id): each for each in workload.requests}
-        self._busy_dilation = self._testbed.dilation
+        self._session, self._workload = session, session.workload
+        self._ids = self._workload.substrate.ids
+        self._requests: dict[str, Request] = {str(r.id): r for r in self._workload.requests}
         self._sending = True
 
-    def open(self, slices: Sequence[Slice]) -> str:
-        """Install slices and start their traffic."""
+    def open(self) -> str:
+        """Install the session's slices and start their traffic."""
+        slices = self._session.slices
         self._testbed.recorder.keeping = False
         self._install(slices)
         if slices:
@@ -64,7 +75,8 @@ class Desk:
 
     def measure(self, name: str, seconds: float) -> str:
         """Measure one slice while the others pause."""
-        key, testbed, traffic = self._running(name).request.id, self._testbed, Traffic(seconds)
+        key, testbed = self._running(name).request.id, self._testbed
+        traffic = Traffic(seconds, dilation=self._session.dilation)
         testbed.discard()
         testbed.recorder.keeping = True
         try:
@@ -72,7 +84,7 @@ class Desk:
         finally:
             testbed.recorder.keeping = False
             self._resume()
-        flows = summarise_flows(recording, self._workload.substrate, self._known)
+        flows = summarise_flows(recording, self._workload.substrate, self._session.known)
         head = f"request {name}, {seconds:g} s at dilation {recording.dilation:g}"
         return "\n".join([head, *map(_figures, flows)])
 
@@ -80,7 +92,7 @@ class Desk:
         """Place and install a request of the workload, or a new one of a type that it has."""
         request, bookings = self._request(name), self._network.bookings
         with self._network.lock:
-            outcome = self._decide(request, bookings.ledger)
+            outcome = self._session.decide(request, bookings.ledger)
             if isinstance(outcome, Rejection):
                 return f"request {request.id} rejected: {outcome.reason}"
             bookings.ledger.release(request.id)
@@ -114,7 +126,7 @@ class Desk:
 
     def _resume(self) -> None:
         needed = dilation_for_load(self._testbed.slices.values(), self._testbed.settings)
-        self._testbed.dilation = max(needed, self._busy_dilation) if self._sending else 1.0
+        self._testbed.dilation = (self._session.dilation or needed) if self._sending else 1.0
         if self._sending:
             self._testbed.start()
 

@@ -1,4 +1,4 @@
-"""The Mininet CLI on a running testbed."""
+"""The Mininet CLI on a testbed of its own."""
 
 from functools import partial
 from pathlib import Path
@@ -6,8 +6,9 @@ from pathlib import Path
 from slicebed.agent.online import Dispatcher
 from slicebed.agent.registry import PlacerSpec, make_placer
 from slicebed.agent.weights import load_weights
-from slicebed.emulation.emulator import Emulator
+from slicebed.emulation.live.desk import Session
 from slicebed.emulation.live.terminal import interact
+from slicebed.emulation.settings import Settings
 from slicebed.model.calibration import Calibration
 from slicebed.model.ledger import Ledger
 from slicebed.model.placement import Outcome
@@ -18,24 +19,26 @@ from slicebed.model.workload import Workload
 
 
 def open_cli(
-    emulator: Emulator,
     workload: Workload,
     result: Result,
     placer: PlacerSpec | None = None,
     *,
+    settings: Settings | None = None,
+    dilation: float | None = None,
     weights: Path | str | None = None,
     seed: int = 0,
     headroom: float = 0.0,
 ) -> None:
     """Run the slices that are still present, and take commands from standard input until `exit`.
 
-    `placer` and the options after it decide the requests that the user adds.
+    Needs root. `placer`, `weights`, `seed` and `headroom` decide the requests that the user adds.
     """
     # To the placer each added request is the only one to come, so it saves no room for others.
     alone = workload.replace(horizon=1)
     decide = partial(_decide, alone, placer, Path(weights) if weights else None, seed, headroom)
     known = load_weights(weights).calibration if weights else Calibration()
-    interact(emulator, workload, still_present(workload, result), decide, known)
+    session = Session(workload, still_present(workload, result), decide, known, dilation)
+    interact(settings or Settings.of(workload), session)
 
 
 def _decide(
