@@ -132,7 +132,7 @@ class History:
 
 
 def _load(free: Floats, total: Floats, offered: float, returning: float) -> tuple[float, float]:
-    """Return the share of a resource in use, and the offered load over what will be there for it."""
+    """Return the share of a resource in use, and the load offered over the room for it."""
     left, whole = float(free.sum()), float(total.sum())
     return _ratio(whole - left, whole), _ratio(offered, left + returning * (whole - left))
 

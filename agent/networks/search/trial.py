@@ -38,7 +38,7 @@ class Played(NamedTuple):
     running: list[Slice]
 
     def tally(self, failed: Collection[Id] = ()) -> Tally:
-        """Add up the run. A request that `failed` on the testbed has its cost, and earns nothing."""
+        """Add up the run. A request that `failed` on the testbed costs, and earns nothing."""
         count, revenue, earned, spent = 0, 0.0, 0.0, 0.0
         for request, placement in self.accepted:
             time = request.lifetime or 1.0
