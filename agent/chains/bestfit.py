@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from slicebed.agent.chains.placer import TRIAL, ChainPlacer
+from slicebed.agent.chains.placer import KEPT, TRIAL, ChainPlacer, fit_or_move
 from slicebed.agent.chains.search import search, tightest_fit
 from slicebed.agent.placer import Context, read_options
 from slicebed.model.jit import kernel
-from slicebed.model.placement import Outcome, Placement, Rejection
+from slicebed.model.placement import Outcome
 from slicebed.model.requests import ChainRequest
 from slicebed.model.schema import Floats, Record, Share
 from slicebed.model.sizing import Allocator
@@ -79,9 +79,9 @@ class BestFit(ChainPlacer):
         self._priority = self._held = self._lifetimes = 0.0
         self._worthy_demand = np.zeros((2, len(self.context.substrate.nodes)))
 
-    def decide(self, request: ChainRequest, chain: Chain) -> Outcome:
+    def decide(self, request: ChainRequest) -> Outcome:
         self._seen += 1
-        network = self.sizer.network
+        network, chain = self.sizer.network, self.sizer.chain(request)
         hosts, rates = np.zeros(len(chain.cpu), np.int64), np.empty(len(chain.cpu))
         tariff = tightest_fit(network, self._tariff)
         if not search(network, chain, tariff, hosts, rates)[0]:
@@ -89,13 +89,8 @@ class BestFit(ChainPlacer):
         if self._count_worthy(request, max(rates @ chain.cpu, rates @ chain.nic)):
             _spread_demand(network, chain, rates, self._worthy_demand)
         elif self._over_threshold(chain, rates):
-            return Rejection("the capacity that is left is kept for requests of more worth")
-        outcome = self.sizer.fit(chain, hosts, tariff)
-        if not isinstance(outcome, Placement):  # BSAGD may need more room than the search left.
-            hurried = chain._replace(deadline=0.8 * chain.deadline)
-            if search(network, hurried, tariff, hosts, rates)[0]:
-                return self.sizer.fit(chain, hosts, tariff)
-        return outcome
+            return KEPT
+        return fit_or_move(self.sizer, chain, hosts, tariff)
 
     def _count_worthy(self, request: ChainRequest, held: float) -> bool:
         """Add a request that holds so many servers to the averages; return whether it is worthy."""

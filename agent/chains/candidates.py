@@ -29,7 +29,13 @@ class Candidate(NamedTuple):
 
 @kernel
 def _scarcity_tariff(
-    network: Network, members: Flags, cuts: Flags, prices: Floats, packing: float, spreading: float, tune: Floats
+    network: Network,
+    members: Flags,
+    cuts: Flags,
+    prices: Floats,
+    packing: float,
+    spreading: float,
+    tune: Floats,
 ) -> Tariff:
     """Turn prices of rows, about 1 for a server in all, into a tariff.
 
@@ -70,7 +76,9 @@ def _bill(
     for j, host in enumerate(hosts):
         each = tariff.cpu[host] * chain.cpu[j] + tariff.nic[host] * chain.nic[j]
         for hop in range(routes.starts[j + 1], routes.starts[j + 2]):
-            each += tariff.hop[host] * chain.nic[j] + tariff.tolls[routes.channels[hop]] * chain.mbit
+            each += (
+                tariff.hop[host] * chain.nic[j] + tariff.tolls[routes.channels[hop]] * chain.mbit
+            )
         resources += each * rates[j]
         asleep = tenants[host] == 0
         for i in range(j):

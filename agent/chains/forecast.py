@@ -47,7 +47,9 @@ class History:
         self._chains: dict[int, tuple[Chain, Floats]] = {}
         self._demand = np.zeros((ROWS * len(pools), REMEMBERED))
         self._arrivals, self._lifetimes, self._priorities = np.zeros((3, REMEMBERED))
-        self._leavers = np.zeros((2, 0))  # the departure and size of each present chain that has one
+        self._leavers = np.zeros(
+            (2, 0)
+        )  # the departure and size of each present chain that has one
         self._staying_size = 0.0
 
     def record(self, request: ChainRequest, chain: Chain, rates: Floats) -> None:
@@ -59,7 +61,10 @@ class History:
         self._lifetimes[slot] = math.inf if request.lifetime is None else request.lifetime
         changed = [slot]
         if len(self._demand) < ROWS * len(self.pools):
-            self._demand, changed = np.zeros((ROWS * len(self.pools), REMEMBERED)), list(self._chains)
+            self._demand, changed = (
+                np.zeros((ROWS * len(self.pools), REMEMBERED)),
+                list(self._chains),
+            )
         for each in changed:
             self._demand[:, each] = self.pools.demand(*self._chains[each])
 

@@ -8,11 +8,14 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from slicebed.agent.chains.candidates import Candidate, candidates
 from slicebed.agent.chains.forecast import OUTLOOKS, History, Outlook
-from slicebed.agent.chains.pools import CPU, NIC, ROWS, Pools
+from slicebed.agent.chains.placer import KEPT, fit_or_move
+from slicebed.agent.chains.pools import ROWS, Pools
 from slicebed.agent.chains.search import search
+from slicebed.model.placement import Outcome, Placement
 from slicebed.model.requests import ChainRequest
 from slicebed.model.schema import Floats
 from slicebed.model.sizing import Sizer
@@ -20,41 +23,38 @@ from slicebed.model.sizing_routes import Chain, Tariff
 
 MOST_CANDIDATES = 4
 FEATURES = 2 * len(OUTLOOKS) + 17
-PRIORITY, SIZE, STRAIN, RESOURCE_COST, POWER_COST = range(len(OUTLOOKS), len(OUTLOOKS) + 5)
+EXPECTED = OUTLOOKS.index((1.0, 1.0))
+STRAIN, RESOURCE_COST, POWER_COST = range(len(OUTLOOKS), len(OUTLOOKS) + 3)
 TERMS = POWER_COST + 1
-"""A candidate's terms: its charge under each outlook, then the five named above."""
+"""A candidate's terms: its charge under each outlook, then the three named above.
+
+Those three count only what exceeds the least of any candidate, so that a request is never turned
+away unless some outlook expects a shortage.
+"""
+OBSERVATION = FEATURES + 1 + MOST_CANDIDATES * TERMS
 
 SERVER_WORTH = 0.325
 """The cost of a full server, in mean priorities. At the paper's prices it makes η₂ = 0.001."""
 
+_MOST_CHARGE = 5.0  # times the priority
+
 
 class View(NamedTuple):
-    """One decision. `priority` and `terms` are in units of `outlook.mean_priority`."""
+    """One decision. `priority` and `terms` are in mean priorities."""
 
-    state: Floats  # (FEATURES,)
-    terms: Floats  # (candidates, TERMS)
-    priority: float
+    request: ChainRequest
+    chain: Chain
     candidates: list[Candidate]
-    outlook: Outlook
-    capacity: Floats  # as `Pools.capacity`
+    priority: float
+    size: float  # as `Outlook.size`
+    terms: Floats  # (candidates, TERMS)
+    observation: NDArray[np.float32]
+    """The state's `FEATURES`, the priority, then each candidate's terms; the first fills up."""
 
 
 def _log(ratio: float) -> float:
     """A logarithm, cut to the range that training covers and scaled to about ±1."""
     return math.log(min(max(ratio, 1e-3), 1e3)) / 3
-
-
-def unhindered_rates(empty: Sizer, tariff: Tariff, chain: Chain) -> Floats:
-    """The real rates that `chain` would get on an empty network; zeros if it does not fit there."""
-    hosts, rates = np.zeros(len(chain.cpu), np.int64), np.zeros(len(chain.cpu))
-    fits, _ = search(empty.network, chain, tariff, hosts, rates)
-    return rates * empty.network.speeds[hosts] if fits else np.zeros(len(rates))
-
-
-def plain_tariff(sizer: Sizer) -> Tariff:
-    """The tariff under which a chain takes the least of the servers."""
-    speeds, nothing = sizer.network.speeds, np.zeros(len(sizer.network.speeds))
-    return Tariff(speeds, speeds, nothing, nothing, sizer.money.tolls)
 
 
 class Observer:
@@ -63,19 +63,22 @@ class Observer:
     def __init__(self, empty: Sizer, horizon: int | None) -> None:
         self.empty, self.pools = empty, Pools(empty.network)
         self.history = History(self.pools, horizon)
-        self._plain = plain_tariff(empty)
-        money, servers = empty.money, empty.network.servers
+        money, servers, speeds = empty.money, empty.network.servers, empty.network.speeds
+        self._plain = Tariff(speeds, speeds, 0 * speeds, 0 * speeds, money.tolls)
         self._server_cost = float((money.cpu + money.hop + money.power)[servers].mean())
         self._scarcity = np.zeros(ROWS)
         self._blocked = 0.0  # the recent share of requests that found no room
 
-    def observe(self, sizer: Sizer, request: ChainRequest, chain: Chain) -> View | None:
+    def observe(self, sizer: Sizer, request: ChainRequest) -> View | None:
         """Describe the next request, or return None if it fits nowhere."""
+        chain = sizer.chain(request)
         if self.pools.meet(chain):
-            self._scarcity = np.pad(self._scarcity, (0, ROWS * len(self.pools) - len(self._scarcity)))
+            self._scarcity = np.pad(
+                self._scarcity, (0, ROWS * len(self.pools) - len(self._scarcity))
+            )
         found = candidates(sizer, self.pools, self._scarcity, chain)
         if not found:
-            rates = unhindered_rates(self.empty, self._plain, chain)
+            rates = self.unhindered_rates(chain)
             self._blocked += (rates[0] > 0) * (1 - self._blocked) / 32
             self.history.record(request, chain, rates)
             return None
@@ -87,12 +90,28 @@ class Observer:
         self._note_scarcity(outlook.prices[1] + 0.2 * outlook.prices[2], pressure, capacity[0])
         priority = outlook.priority / outlook.mean_priority
         terms = self._terms(found, outlook, priority)
-        state = self._state(found[0].use, terms[0], outlook, capacity, pressure)
-        return View(state, terms, priority, found, outlook, capacity)
+        observation = np.empty(OBSERVATION, np.float32)
+        observation[:FEATURES] = self._state(found[0].use, terms[0], outlook, capacity, pressure)
+        observation[FEATURES] = priority
+        slots = observation[FEATURES + 1 :].reshape(MOST_CANDIDATES, TERMS)
+        slots[: len(found)], slots[len(found) :] = terms, terms[0]
+        return View(request, chain, found, priority, outlook.size, terms, observation)
 
-    def accept(self, request: ChainRequest, view: View) -> None:
-        """Note that the request of `view` was placed."""
-        self.history.accept(request, view.outlook.size)
+    def carry_out(self, sizer: Sizer, view: View, action: int) -> Outcome:
+        """Route and size the candidate numbered `action`. Any other number rejects the request."""
+        if action >= len(view.candidates):
+            return KEPT
+        chosen = view.candidates[action]
+        outcome = fit_or_move(sizer, view.chain, chosen.hosts, chosen.tariff)
+        if isinstance(outcome, Placement):
+            self.history.accept(view.request, view.size)
+        return outcome
+
+    def unhindered_rates(self, chain: Chain) -> Floats:
+        """The real rates that `chain` would get on the empty network; zeros if it does not fit."""
+        hosts, rates = np.zeros(len(chain.cpu), np.int64), np.zeros(len(chain.cpu))
+        fits, _ = search(self.empty.network, chain, self._plain, hosts, rates)
+        return rates * self.empty.network.speeds[hosts] if fits else np.zeros(len(rates))
 
     def _note_scarcity(self, prices: Floats, pressure: Floats, total: Floats) -> None:
         """Keep relative prices for the next search. Rows under pressure count before they bind."""
@@ -109,11 +128,10 @@ class Observer:
         stay = outlook.stay / outlook.mean_stay
         per_money = SERVER_WORTH * min(1.0, 2 * priority) / self._server_cost
         terms = np.empty((len(found), TERMS))
-        terms[:, :PRIORITY] = use @ outlook.prices.T * (stay / outlook.mean_priority)
-        terms[:, PRIORITY] = priority
-        terms[:, SIZE] = (use[:, CPU] + use[:, NIC]) * (stay / outlook.mean_size)
+        charges = use @ outlook.prices.T * (stay / outlook.mean_priority)
+        terms[:, :STRAIN] = charges / np.maximum(charges.min(axis=0) / (_MOST_CHARGE * priority), 1)
         terms[:, STRAIN:] = excess * (priority / least_strain, per_money, per_money)
-        return terms
+        return np.minimum(terms, 2 * _MOST_CHARGE * priority)
 
     def _state(
         self, use: Floats, terms: Floats, outlook: Outlook, capacity: Floats, pressure: Floats
@@ -121,11 +139,12 @@ class Observer:
         total, free, awake = capacity
         tightest = int((pressure * (use > 0)).argmax())
         seen, known = self.history.seen, math.isfinite(outlook.remaining)
-        priority, charges = terms[PRIORITY], terms[:PRIORITY].tolist()
+        priority, charges = outlook.priority / outlook.mean_priority, terms[:STRAIN].tolist()
+        size = outlook.size / outlook.mean_size * outlook.stay / outlook.mean_stay
         return np.array(
             [
                 *(2 * charge / (charge + priority) - 1 for charge in charges),
-                *(_log(0.05 + charge / terms[SIZE]) for charge in charges),
+                *(_log(0.05 + charge / size) for charge in charges),
                 2 * _log(pressure[tightest]),
                 math.tanh(4 * (pressure[tightest] - 1)),
                 2 * free[tightest] / (total[tightest] + 1e-12) - 1,

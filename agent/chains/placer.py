@@ -9,13 +9,26 @@ from slicebed.agent.placer import Context, Placer
 from slicebed.model.ledger import Ledger, Resources
 from slicebed.model.placement import Outcome, Rejection
 from slicebed.model.requests import ChainRequest, Vnf
+from slicebed.model.schema import Ints
 from slicebed.model.sizing import Allocator, Sizer
-from slicebed.model.sizing_routes import Chain
+from slicebed.model.sizing_routes import Chain, Tariff
 from slicebed.model.workload import ChainWorkload
 
 TRIAL = ChainRequest(
     id=0, rate=1, packet_bits=1, deadline=1, vnfs=(Vnf(name="", cpu_pps=1e6, link_pps=1e6),)
 )
+FULL = Rejection("the servers and links that it may use have no room left for it")
+KEPT = Rejection("the capacity that is left is kept for requests of more worth")
+
+
+def fit_or_move(sizer: Sizer, chain: Chain, hosts: Ints, tariff: Tariff) -> Outcome:
+    """Size `chain` on `hosts` or, since BSAGD may need more room than they have, on roomier ones."""
+    outcome = sizer.fit(chain, hosts, tariff)
+    if isinstance(outcome, Rejection):
+        hurried, others = chain._replace(deadline=0.8 * chain.deadline), hosts.copy()
+        if search(sizer.network, hurried, tariff, others, np.empty(len(hosts)))[0]:
+            return sizer.fit(chain, others, tariff)
+    return outcome
 
 
 class ChainPlacer(Placer[ChainRequest]):
@@ -37,7 +50,7 @@ class ChainPlacer(Placer[ChainRequest]):
     def warm_up(self) -> None:
         """Load the kernels by deciding a request, and forget it."""
         self.forget()
-        self.decide(TRIAL, self.sizer.chain(TRIAL))
+        self.decide(TRIAL)
         self.forget()
 
     @abstractmethod
@@ -45,8 +58,8 @@ class ChainPlacer(Placer[ChainRequest]):
         """Return to the state before the first request."""
 
     @abstractmethod
-    def decide(self, request: ChainRequest, chain: Chain) -> Outcome:
-        """Decide `request`, of which `chain` is the array form, within `self.sizer`."""
+    def decide(self, request: ChainRequest) -> Outcome:
+        """Decide `request` within `self.sizer`."""
 
     def place(self, request: ChainRequest, resources: Resources) -> Outcome:
         if resources is not self.sizer.resources:
@@ -58,14 +71,14 @@ class ChainPlacer(Placer[ChainRequest]):
                 empty.allocator,
                 empty.network.flavour,
             )
-        return self.decide(request, self.sizer.chain(request))
+        return self.decide(request)
 
-    def no_room(self, chain: Chain) -> Rejection:
+    def no_room(self, chain: Chain, otherwise: Rejection = FULL) -> Rejection:
         """Say whether a chain for which no hosts were found could ever be placed."""
         network, money = self.empty.network, self.empty.money
         hosts, rates = np.zeros(len(chain.cpu), np.int64), np.empty(len(chain.cpu))
         if search(network, chain, money, hosts, rates)[0]:
-            return Rejection("the servers and links that it may use have no room left for it")
+            return otherwise
         outcome = self.empty.fit(chain, chain.allowed.argmax(axis=1))
         cause = outcome.reason if isinstance(outcome, Rejection) else "no hosts were found"
         return Rejection(f"it does not fit even an empty network: {cause}")

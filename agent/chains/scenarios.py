@@ -35,6 +35,8 @@ class Family:
     slow_servers: bool | None = None
     load: float | None = None
     """The demand as a multiple of the capacity, roughly."""
+    flavour: float = 0.0
+    """The least share of a CPU that a VNF will get, which the load allows for."""
 
 
 def _between(rng: np.random.Generator, low: float, high: float) -> float:
@@ -43,7 +45,16 @@ def _between(rng: np.random.Generator, low: float, high: float) -> float:
 
 
 def _settled(family: Family, rng: np.random.Generator) -> Family:
-    pinnings: list[Pinning] = ["none", "none", "none", "none", "groups", "groups", "names", "requests"]
+    pinnings: list[Pinning] = [
+        "none",
+        "none",
+        "none",
+        "none",
+        "groups",
+        "groups",
+        "names",
+        "requests",
+    ]
     drawn = Family(
         paper_types=rng.random() < 0.3,
         pinning=pinnings[rng.integers(len(pinnings))],
@@ -101,7 +112,10 @@ def _types(rng: np.random.Generator) -> tuple[ChainType, ...]:
 
 
 def _pinned(
-    requests: tuple[ChainRequest, ...], servers: list[int | str], by_name: bool, rng: np.random.Generator
+    requests: tuple[ChainRequest, ...],
+    servers: list[int | str],
+    by_name: bool,
+    rng: np.random.Generator,
 ) -> list[ChainRequest]:
     """Give most VNFs a random part of the servers: the same for each name, or anew each time."""
     size = max(2, round(len(servers) * rng.uniform(0.15, 0.5)))
@@ -116,7 +130,7 @@ def _pinned(
     return [request.replace(vnfs=tuple(map(pin, request.vnfs))) for request in requests]
 
 
-def _capacity(requests: list[ChainRequest] | tuple[ChainRequest, ...], substrate: Substrate) -> float:
+def _capacity(requests: list[ChainRequest], substrate: Substrate, flavour: float) -> float:
     """About how many such requests fit at once."""
     graph = substrate.graph
     taken, mbit = np.zeros((2, len(substrate.nodes))), 0.0
@@ -127,7 +141,8 @@ def _capacity(requests: list[ChainRequest] | tuple[ChainRequest, ...], substrate
         mbit += rate * request.packet_bits / 1e6
         for vnf in request.vnfs:
             hosts = [graph.position[name] for name in vnf.servers] if vnf.servers else graph.servers
-            taken[:, hosts] += np.array([[rate / vnf.cpu_pps], [rate / vnf.link_pps]]) / len(hosts)
+            each = max(rate, flavour * vnf.cpu_pps) / len(hosts)
+            taken[:, hosts] += np.array([[each / vnf.cpu_pps], [each / vnf.link_pps]])
     gateway = graph.link_bw[(graph.ends == substrate.gateway).any(axis=1)].sum()
     typical = np.quantile(taken.max(axis=0)[graph.servers], 0.75)
     return float(len(requests) / max(typical, mbit / gateway))
@@ -150,10 +165,14 @@ def draw_scenario(seed: int, family: Family | None = None) -> tuple[ChainWorkloa
     def draw(traffic: ChainTraffic) -> list[ChainRequest]:
         requests = draw_chains(traffic, substrate, seed)
         if family.pinning in ("names", "requests"):
-            return _pinned(requests, servers, family.pinning == "names", np.random.default_rng(seed))
+            return _pinned(
+                requests, servers, family.pinning == "names", np.random.default_rng(seed)
+            )
         return list(requests)
 
-    present = (family.load or 1.0) * _capacity(draw(traffic.replace(count=30)), substrate)
+    present = (family.load or 1.0) * _capacity(
+        draw(traffic.replace(count=30)), substrate, family.flavour
+    )
     count = present * rng.uniform(3, 6) if family.departures else present
     if count > 600:  # Larger chains keep the load, in fewer requests.
         traffic = traffic.replace(types=[_enlarged(each, count / 600) for each in traffic.types])
@@ -178,5 +197,7 @@ def draw_scenario(seed: int, family: Family | None = None) -> tuple[ChainWorkloa
 
 def _enlarged(service: ChainType, factor: float) -> ChainType:
     """Return `service` taking `factor` times as much of every server and link."""
-    vnfs = [v.replace(cpu_pps=v.cpu_pps / factor, link_pps=v.link_pps / factor) for v in service.vnfs]
+    vnfs = [
+        v.replace(cpu_pps=v.cpu_pps / factor, link_pps=v.link_pps / factor) for v in service.vnfs
+    ]
     return service.replace(vnfs=vnfs, packet_bits=round(service.packet_bits * factor))

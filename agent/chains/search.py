@@ -19,7 +19,7 @@ from slicebed.model.sizing_whole import QUICK
 _ATTEMPTS = 4
 
 
-@inner
+@kernel
 def estimate_rates(network: Network, chain: Chain, tariff: Tariff, rates: Floats) -> float:
     """Fill in the rates of a chain that moves only where it must; return the price of delay."""
     count = len(rates)
