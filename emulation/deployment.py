@@ -132,7 +132,8 @@ class Deployment:
             account.proof = proof_of(stage.stamp for _, stage in deployed.stages)
             account.counters = account.counters or [Counters() for _ in deployed.stages]
             account.receivers.add(account.flow.receiver)
-            account.shaped |= bool(self._shapers.links_of(account.flow.paths))
+            queues = sum(len(self._shapers.links_of([path])) for path in account.flow.paths)
+            account.shaped = max(account.shaped, queues)
             if not account.spells:
                 account.history.clear()
             account.history.append((time.monotonic(), deployed.slice))

@@ -12,8 +12,9 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar, TypeVarTuple, cast
 
+from slicebed.emulation.dilation import dilation_for_load
 from slicebed.emulation.fidelity import strain_of
-from slicebed.emulation.measurement import Measurement, Traffic, dilation_for_load, measure
+from slicebed.emulation.measurement import Measurement, Traffic, measure
 from slicebed.emulation.prerequisites import check_machine, search_path
 from slicebed.emulation.settings import Settings
 from slicebed.model.errors import SlicebedError

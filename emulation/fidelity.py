@@ -15,7 +15,7 @@ TYPICAL_OVERHEAD = 0.019
 WORST_OVERHEAD = 0.048
 #: How far late sending may bend the distribution of gaps, as a Kolmogorov distance.
 DISTORTION = 0.015
-#: The mean delay of the bypass flow where links have queues, in seconds of model time.
+#: The mean delay of the bypass flow beside virtual networks, in seconds of model time.
 BYPASS_DELAY = 0.002
 
 
@@ -48,10 +48,11 @@ class Strain:
 
 def health_of(recording: Recording) -> Health:
     """Sum up the evidence."""
-    shares = [share for flow in recording.flows if (share := overhead_of(flow)) is not None]
+    shares = [
+        share for flow in recording.flows if (share := overhead_of(flow, recording)) is not None
+    ]
     lateness = _joined([flow.packets.sent - flow.packets.due for flow in recording.flows])
-    bypass = recording.bypass.received - recording.bypass.sent
-    bypass = _joined([bypass[~np.isnan(bypass)]])
+    bypass = recording.bypass_delays
     return Health(
         overhead_median=float(np.median(shares or [0.0])),
         overhead_max=max(shares, default=0.0),
@@ -100,12 +101,11 @@ def strain_of(recording: Recording, finished: bool = True) -> Strain:
 
 def _strains_on_queues(recording: Recording, health: Health, finished: bool) -> list[Strain]:
     """Where links have queues, their delay cannot be told from the machine's but by the bypass."""
-    found = [
-        Strain(
-            max(health.bypass_delay_mean, health.source_lateness_mean) / BYPASS_DELAY,
-            f"the machine was too slow beside the links ({_lags(health, recording.dilation)})",
-        )
-    ]
+    found = []
+    if any(flow.link is not None for flow in recording.flows):
+        cause = f"the machine was too slow beside the links ({_lags(health, recording.dilation)})"
+        lag = max(health.bypass_delay_mean, health.source_lateness_mean)
+        found.append(Strain(lag / BYPASS_DELAY, cause))
     pause = max(health.bypass_delay_max, health.source_lateness_max, health.host_lateness_max)
     lost = any(flow.shaped and flow.delivered < len(flow.packets.sent) for flow in recording.flows)
     if finished and lost:
@@ -117,11 +117,14 @@ def _strains_on_queues(recording: Recording, health: Health, finished: bool) -> 
     return found
 
 
-def overhead_of(flow: FlowRecord) -> float | None:
+def overhead_of(flow: FlowRecord, recording: Recording) -> float | None:
     """What the machine added to the delay that a chain's deadline bounds, as a share of that."""
     request, packets = flow.slice.request, flow.packets
-    if flow.shaped or not flow.delivered or not isinstance(request, ChainRequest):
+    if not flow.delivered or not isinstance(request, ChainRequest):
         return None
+    if flow.shaped:  # Its packets cannot tell a link's queue from the machine, but the bypass can.
+        switches = (flow.legs + flow.shaped) * float(recording.bypass_delays.mean())
+        return (switches + flow.legs * recording.host_lateness[0]) / request.deadline
     delays = np.array([packets.received, packets.ideal]) - packets.sent
     added = np.nanmean(delays[0] - delays[1])
     if request.percentile is not None:

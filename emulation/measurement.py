@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from slicebed.emulation.dilation import COMFORTABLE, dilation_for_load, higher_dilation, rounded_up
 from slicebed.emulation.fidelity import Strain, strain_of
 from slicebed.emulation.plan import flows_of
 from slicebed.emulation.recording import Recording
@@ -17,14 +18,11 @@ from slicebed.model.workload import Workload
 if TYPE_CHECKING:  # That module needs Mininet.
     from slicebed.emulation.testbed import Testbed
 
-#: A first guess at how many times a second the switches can take a frame from a veth pair.
-CROSSINGS_PER_SECOND = 16_000
 #: More packets than this in one run are refused: each takes about 200 bytes until it is written.
 MOST_PACKETS = 20_000_000
 MOST_ATTEMPTS = 8
 
 _CALIBRATION_SECONDS = 0.6  # Of wall time. The start of each attempt shows whether it will do.
-_COMFORTABLE = 0.7  # The severity up to which an attempt goes on after its calibration.
 _PROGRESS_SECONDS = 0.2
 
 
@@ -82,30 +80,6 @@ def check_packets(count: float, advice: str) -> None:
         )
 
 
-def dilation_for_load(slices: Iterable[Slice], settings: Settings) -> float:
-    """Return the dilation that the offered load asks for, before anything is measured."""
-    every_link = settings.veth or settings.kind == "networks"
-    crossings = sum(
-        flow.rate * (len(path) if every_link else 1)
-        for held in slices
-        for flow in flows_of(held, settings)
-        for path in flow.paths
-        if len(path) > 1
-    )
-    return rounded_up(crossings / CROSSINGS_PER_SECOND)
-
-
-def rounded_up(dilation: float) -> float:
-    """Return a round figure of at least 1 and at least `dilation`."""
-    step = 0.5 if dilation < 6 else 1.0
-    return max(1.0, math.ceil(dilation / step) * step)
-
-
-def higher_dilation(dilation: float, strain: Strain) -> float:
-    """Return the dilation to try after one that gave `strain`."""
-    return rounded_up(dilation * min(2.0, max(1.25, 1.2 * strain.severity / _COMFORTABLE)))
-
-
 def overloaded(dilation: float, strain: Strain, at_least: float = 1.0) -> Overloaded:
     """Return the error for a run that was not faithful."""
     better = max(higher_dilation(dilation, strain), rounded_up(at_least))
@@ -132,7 +106,7 @@ class Lookout:
         if self._last_chance:  # Give up only if the rest of the run cannot make up for it.
             limit = min(10.0, 1.5 / done)
         elif self._next_look == self._first_look:
-            limit = _COMFORTABLE
+            limit = COMFORTABLE
         else:
             limit = min(1.5, 1 / done)
         self._next_look = 2 * now

@@ -9,6 +9,7 @@ import fcntl
 import socket
 import struct
 from collections.abc import Collection
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -43,6 +44,13 @@ class _MadeLink(Link):  # type: ignore[misc]
         pass
 
 
+class _MadeSwitch(OVSSwitch):  # type: ignore[misc]
+    """A bridge of the run's own daemon, which is still starting when Mininet would look for it."""
+
+    isSetup = True
+    OVSVersion = "2.0"  # Mininet asks only whether it is older than 1.10.
+
+
 class Network:
     """The hosts and cables of a fabric. They end with the namespaces that they are made in."""
 
@@ -52,7 +60,7 @@ class Network:
         _disable_ipv6()
         Mininet.inited = True  # Or it would raise sysctls that belong to the whole machine.
         self.net: Any = Mininet(
-            controller=None, switch=OVSSwitch, link=_MadeLink, intf=_MadeInterface, build=False
+            controller=None, switch=_MadeSwitch, link=_MadeLink, intf=_MadeInterface, build=False
         )
         self.interfaces: dict[int, Interface] = {}
         for node, host in fabric.hosts.items():
@@ -67,8 +75,8 @@ class Network:
             self.net.addLink(
                 a.device, b.device, a.number, b.number, intfName1=a.interface, intfName2=b.interface
             )
-        for host in fabric.hosts.values():
-            self._configure(host)
+        with ThreadPoolExecutor(4) as pool:
+            list(pool.map(self._configure, fabric.hosts.values()))
         self.net.built = True
 
     def _veth_commands(self, cable: Cable, mtu: int) -> list[str]:

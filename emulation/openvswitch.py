@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import re
 import socket
 import subprocess
 import time
@@ -11,7 +12,7 @@ from pathlib import Path
 
 from slicebed.controller.fabric import Cable, Fabric, Port
 from slicebed.emulation.commands import load_module, run
-from slicebed.emulation.scheduling import Urgency, prioritise
+from slicebed.emulation.scheduling import Urgency, favour, prioritise
 from slicebed.model.errors import SlicebedError
 from slicebed.traffic.wire import (
     BUFFER_BYTES,
@@ -23,6 +24,7 @@ from slicebed.traffic.wire import (
 
 _START_SECONDS = 60.0
 _LONGEST_COMMAND = 20_000  # Words in one call of ovs-vsctl.
+_FEW_PORTS = 64  # With more to poll, the userspace daemon is busy all the time.
 _SYS_PIDFD_GETFD = 438  # The same on every architecture.
 
 _SETTINGS = [
@@ -44,6 +46,7 @@ class OpenVSwitch:
         """Start the daemons. `folder` holds their database, sockets and logs."""
         self._folder = folder
         self._sockets: list[socket.socket] = []
+        self._lost = 0
         self.daemons: dict[str, subprocess.Popen[bytes]] = {}
         self.datapath = "kernel" if _has_kernel_datapath() else "userspace"
         database, address = folder / "conf.db", folder / "db.sock"
@@ -88,11 +91,19 @@ class OpenVSwitch:
             for each in self._sockets:
                 each.setsockopt(socket.SOL_SOCKET, SO_RCVBUFFORCE, BUFFER_BYTES)
                 each.setsockopt(socket.SOL_SOCKET, SO_SNDBUFFORCE, BUFFER_BYTES)
-            prioritise(pid, Urgency.SWITCH)
+            if len(self._sockets) + len(fabric.switches) <= _FEW_PORTS:
+                prioritise(pid, Urgency.SWITCH)
+            else:
+                favour(pid)
 
     def take_drops(self) -> int:
         """Return how many frames the daemon was too slow to read, since the last call."""
-        return sum(map(take_drops, self._sockets))
+        if self.datapath == "userspace":
+            return sum(map(take_drops, self._sockets))
+        # The kernel asks the daemon about the first frames of each flow, through a bounded queue.
+        lost = sum(map(int, re.findall(r" lost:(\d+)", run("ovs-dpctl", "show"))))
+        drops, self._lost = lost - self._lost, lost
+        return drops
 
     def _bridge_commands(self, name: str, dpid: int, controller: str) -> list[str]:
         return [

@@ -10,8 +10,8 @@ import numpy as np
 
 from slicebed.emulation.fidelity import health_of, overhead_of
 from slicebed.emulation.measurement import Measurement
-from slicebed.emulation.recording import FlowRecord
-from slicebed.emulation.settings import VIRTUAL_LINK_FRAME_BYTES, VIRTUAL_LINK_LOAD, Settings
+from slicebed.emulation.recording import FlowRecord, Recording
+from slicebed.emulation.settings import VIRTUAL_LINK_FRAME_BYTES, Settings
 from slicebed.emulation.summary import (
     Delays,
     FlowSummary,
@@ -26,6 +26,7 @@ from slicebed.model.calibration import Calibration
 from slicebed.model.delay import exact_delay, percentile_delay, stage_slots
 from slicebed.model.errors import SlicebedError
 from slicebed.model.placement import Slice
+from slicebed.model.probe import VIRTUAL_LINK_LOAD
 from slicebed.model.requests import ChainRequest
 from slicebed.model.result import Result
 from slicebed.model.schema import Floats
@@ -40,13 +41,9 @@ UNEXPLAINED_LOSS = 0.001
 def summarise(
     measurement: Measurement, settings: Settings, result: Result, known: Calibration, **run: Any
 ) -> Summary:
-    """Return the summary, given those of its fields that say how the `run` was asked for.
-
-    The model and the twin take the `known` speeds of servers.
-    """
-    recording, substrate = measurement.recording, settings.substrate
-    speeds = known.speeds(substrate)
-    flows = [_summarise(f, substrate, speeds, recording.links_failed) for f in recording.flows]
+    """Return the summary, given those of its fields that say how the `run` was asked for."""
+    recording = measurement.recording
+    flows = summarise_flows(recording, settings.substrate, known)
     scale = Scale(
         packets_per_unit=settings.packets_per_unit,
         load=VIRTUAL_LINK_LOAD,
@@ -65,9 +62,17 @@ def summarise(
         scale=scale if settings.kind == "networks" else None,
         health=health_of(recording),
         totals=_totals(result, flows),
-        flows=tuple(flows),
+        flows=flows,
         **run,
     )
+
+
+def summarise_flows(
+    recording: Recording, substrate: Substrate, known: Calibration
+) -> tuple[FlowSummary, ...]:
+    """Return each flow's figures. The model and the twin take the `known` speeds of servers."""
+    speeds = known.speeds(substrate)
+    return tuple(_summarise(flow, substrate, speeds, recording) for flow in recording.flows)
 
 
 def check_unbroken(flows: Sequence[FlowSummary]) -> None:
@@ -95,7 +100,7 @@ def _totals(result: Result, flows: Sequence[FlowSummary]) -> Totals:
 
 
 def _summarise(
-    flow: FlowRecord, substrate: Substrate, speeds: Floats, links_failed: bool
+    flow: FlowRecord, substrate: Substrate, speeds: Floats, recording: Recording
 ) -> FlowSummary:
     request, placement = flow.slice.request, flow.slice.placement
     delays = flow.packets.received - flow.packets.sent
@@ -122,7 +127,7 @@ def _summarise(
         measured_mean=float(delays.mean()) if len(delays) else None,
         measured_p99=float(np.quantile(delays, 0.99)) if len(delays) else None,
         chain=chain,
-        verdict=_verdict(flow, chain, links_failed),
+        verdict=_verdict(flow, chain, recording),
     )
 
 
@@ -167,15 +172,15 @@ def _by_form(flow: FlowRecord) -> Iterator[tuple[Slice, Floats, Floats]]:
         yield held, sent[first:last], received[first:last]
 
 
-def _verdict(flow: FlowRecord, chain: Delays | None, links_failed: bool) -> Verdict:
+def _verdict(flow: FlowRecord, chain: Delays | None, recording: Recording) -> Verdict:
     overflowed = sum(counters.overflowed for counters in flow.counters)
-    unexplained = 0 if flow.shaped or links_failed else flow.lost - overflowed
+    unexplained = 0 if flow.shaped or recording.links_failed else flow.lost - overflowed
     if flow.misrouted or unexplained > UNEXPLAINED_LOSS * len(flow.packets.sent):
         return "broken"
     if chain is None or chain.estimated is None or chain.estimated <= chain.deadline:
         return "lossy" if flow.lost else "met" if flow.delivered else "idle"
     # The slack covers rounding, and waits that the twin and the VNFs order differently.
-    explained = (overhead_of(flow) or 0.0) + 1e-4
+    explained = (overhead_of(flow, recording) or 0.0) + 1e-4
     if chain.estimated > chain.deadline * (1 + explained):
         return "missed"
     return "lossy" if flow.lost else "borderline"

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 
 from slicebed.emulation.settings import (
     VIRTUAL_LINK_FRAME_BYTES,
-    VIRTUAL_LINK_LOAD,
     Settings,
     checked_frame_bytes,
 )
 from slicebed.emulation.vnf import Stage
 from slicebed.model.delay import stage_slots
 from slicebed.model.placement import Path, Slice
+from slicebed.model.probe import VIRTUAL_LINK_LOAD
 from slicebed.model.requests import ChainRequest
 
 #: A VNF's queue holds this many deadlines' worth of work. A chain whose mean wait fits its
@@ -37,6 +37,16 @@ class Flow:
     @property
     def receiver(self) -> int:
         return self.paths[-1][-1]
+
+    @property
+    def legs(self) -> int:
+        """How often a packet goes from a host through the switches to a host."""
+        return sum(len(path) > 1 for path in self.paths)
+
+    @property
+    def hops(self) -> int:
+        """How many links a packet crosses."""
+        return sum(len(path) - 1 for path in self.paths)
 
 
 def flows_of(held: Slice, settings: Settings) -> list[Flow]:

@@ -33,7 +33,7 @@ class Account:
     proof: int = 0
     seed: int = 0
     overdrive: float = 1.0
-    shaped: bool = False
+    shaped: int = 0
     receivers: set[int] = field(default_factory=set)
     history: list[tuple[float, Slice]] = field(default_factory=list)
     spells: list[tuple[float, float, float]] = field(default_factory=list)  # Begin, end, rate.
@@ -55,6 +55,7 @@ class Account:
             history=tuple(((since - origin) / dilation, held) for since, held in self.history),
             link=self.flow.link,
             rate=self.flow.rate,
+            legs=self.flow.legs,
             requested=requested / dilation,
             packets=packets,
             proof=self.proof,

@@ -1,12 +1,14 @@
 """What a testbed observed: every flow's packets, and how well the machine kept up."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from slicebed.emulation.vnf import Counters
 from slicebed.model.placement import Slice
 from slicebed.model.probe import Trace
+from slicebed.model.schema import Floats
 from slicebed.traffic.packets import Packets
 
 
@@ -18,6 +20,7 @@ class FlowRecord:
     """Each form that the slice took, with the time from which it held."""
     link: int | None
     rate: float
+    legs: int
     requested: float
     """The flow's rate times the time for which it ran."""
     packets: Packets
@@ -26,8 +29,8 @@ class FlowRecord:
     receivers: frozenset[int]
     counters: tuple[Counters, ...]
     """One for each VNF."""
-    shaped: bool
-    """Whether it crosses a link with a queue of its own."""
+    shaped: int
+    """How many of the links that it crosses have a queue of their own."""
 
     @property
     def slice(self) -> Slice:
@@ -77,6 +80,13 @@ class Recording:
     links_failed: bool
     datapath: str
     controller_restarts: int
+
+    @cached_property
+    def bypass_delays(self) -> Floats:
+        """The delays of the bypass flow; a single 0 if none of its packets has arrived."""
+        delays = self.bypass.received - self.bypass.sent
+        delays = delays[~np.isnan(delays)]
+        return delays if len(delays) else np.zeros(1)
 
     @property
     def traces(self) -> list[Trace]:

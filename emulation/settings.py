@@ -15,9 +15,6 @@ from slicebed.model.substrate import Substrate
 from slicebed.model.workload import NetworkWorkload, Workload
 from slicebed.traffic.probe_format import ETHERNET_HEADER_BYTES, LARGEST_FRAME_BYTES, frame_bytes
 
-#: A virtual link sends at this share of its bandwidth. At all of it, Poisson traffic would
-#: overflow any queue on a link that is fully booked.
-VIRTUAL_LINK_LOAD = 0.9
 VIRTUAL_LINK_FRAME_BYTES = 1000
 STANDARD_FRAME_BYTES = 1500 + ETHERNET_HEADER_BYTES
 

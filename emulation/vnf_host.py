@@ -71,7 +71,7 @@ class VnfHost:
 
     def discard(self) -> None:
         """Drop every frame that is held or unread."""
-        list(self._ring.read())
+        self._ring.read()
         self._leaving.clear()
         for vnf in self._vnfs.values():
             vnf.empty()

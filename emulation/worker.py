@@ -117,12 +117,12 @@ def _serve(connection: Connection, name: str, urgency: Urgency, make: Callable[[
     try:
         job = make()
         prioritise(os.getpid(), urgency)
+        commands = connection.fileno()
         while True:
             wake_at, watched = job.work()
             timeout = None if wake_at == math.inf else max(0.0, wake_at - time.monotonic())
             # Unlike poll and epoll in Python, select takes a timeout finer than a millisecond.
-            ready = select.select([connection, *watched], [], [], timeout)[0]
-            if connection in ready:
+            if commands in select.select([commands, *watched], (), (), timeout)[0]:
                 method, arguments, keywords = connection.recv()
                 connection.send((True, getattr(job, method)(*arguments, **keywords)))
     except Exception as error:

@@ -8,6 +8,7 @@ import mmap
 import os
 import socket
 import struct
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -28,8 +29,9 @@ _PACKET_VERSION = 10
 _PACKET_IGNORE_OUTGOING = 23
 _TPACKET_V2 = 1
 _TP_STATUS_USER = 1
-_SLOT_HEADER = struct.Struct("IIIHHII")  # status, length, bytes kept, offsets (2), s, ns
-_SLOT_STATUS = struct.Struct("I")
+_SLOT_HEADER = struct.Struct("4xIIH2xII")  # After the status: length, bytes kept, offset, s, ns.
+_STATUS_BYTE = 0 if sys.byteorder == "little" else 3
+_CLOCKS_VALID_NS = 20_000_000  # The calendar clock may be set at any time.
 _SLOT_OVERHEAD = 80  # The kernel's own headers, ahead of the frame.
 _BLOCK_BYTES = 1 << 16
 
@@ -101,7 +103,7 @@ class Ring:
         self._slot_bytes = 1 << (keep_bytes + _SLOT_OVERHEAD - 1).bit_length()
         blocks = -(-slots * self._slot_bytes // _BLOCK_BYTES)
         self._size = blocks * _BLOCK_BYTES
-        self._offset = 0
+        self._offset = self._boot_ns = self._clocks_read_at = 0
         with inside(interface.pid):
             self.socket = socket.socket(socket.AF_PACKET, socket.SOCK_RAW, 0)
         if not everything:
@@ -117,21 +119,23 @@ class Ring:
         self._memory = mmap.mmap(self.socket.fileno(), self._size)
         self.socket.bind((interface.name, _ETH_P_ALL))
 
-    def read(self) -> Iterator[tuple[float, bytes, int]]:
-        """Yield each waiting frame: arrival (s, monotonic clock), bytes kept, and full length."""
-        memory = self._memory
-        if not _SLOT_STATUS.unpack_from(memory, self._offset)[0] & _TP_STATUS_USER:
-            return
-        boot_ns = _boot_time_ns()
-        for _ in range(self._size // self._slot_bytes):
-            slot = self._offset
-            if not _SLOT_STATUS.unpack_from(memory, slot)[0] & _TP_STATUS_USER:
-                return
-            _, length, kept, start, _, seconds, nanoseconds = _SLOT_HEADER.unpack_from(memory, slot)
-            frame = memory[slot + start : slot + start + kept]
+    def read(self) -> list[tuple[float, bytes, int]]:
+        """Return each waiting frame: arrival (s, monotonic clock), bytes kept, and full length."""
+        memory, slot, step, size = self._memory, self._offset, self._slot_bytes, self._size
+        frames = []
+        for _ in range(size // step):
+            if not memory[slot + _STATUS_BYTE] & _TP_STATUS_USER:
+                break
+            length, kept, start, seconds, nanoseconds = _SLOT_HEADER.unpack_from(memory, slot)
+            stamp = seconds * 1_000_000_000 + nanoseconds
+            if not 0 <= stamp - self._clocks_read_at < _CLOCKS_VALID_NS:
+                self._boot_ns, self._clocks_read_at = _boot_time_ns(), stamp
+            start += slot
+            frames.append(((stamp - self._boot_ns) * 1e-9, memory[start : start + kept], length))
             memory[slot : slot + 4] = b"\0\0\0\0"
-            self._offset = (slot + self._slot_bytes) % self._size
-            yield (seconds * 1_000_000_000 + nanoseconds - boot_ns) * 1e-9, frame, length
+            slot = (slot + step) % size
+        self._offset = slot
+        return frames
 
     def _ignore_untagged(self) -> None:
         code = b"".join(struct.pack("HBBI", *instruction) for instruction in _TAGGED_ONLY)

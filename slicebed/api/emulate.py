@@ -80,7 +80,7 @@ def emulate(
     settings = Settings.of(
         workload,
         faults=faults or Calibration(),
-        veth=cli or bool(link_down),
+        veth=bool(link_down),
         functions=checked_functions(vnf or (), workload),
         ryu_manager=checked_ryu_manager(ryu_manager),
     )
@@ -127,19 +127,20 @@ def emulate(
             )
             run = Emulation(folder, workload, result, summary, measurement.recording)
             _write(run, draft)
-        on_finished(run)
-        if cli:
-            from slicebed.api.live import open_cli
+    on_finished(run)
+    if cli:
+        from slicebed.api.live import open_cli
 
-            open_cli(
-                emulator,
-                workload,
-                result,
-                placer,
-                weights=weights,
-                seed=seed,
-                headroom=headroom or 0.0,
-            )
+        open_cli(
+            workload,
+            result,
+            placer,
+            settings=settings,
+            dilation=dilation,
+            weights=weights,
+            seed=seed,
+            headroom=headroom or 0.0,
+        )
     check_unbroken(summary.flows)
     return run
 

@@ -73,10 +73,14 @@ def command(
     from slicebed.api.emulate import emulate
     from slicebed.cli.progress import progress
     from slicebed.emulation.example import example_workload
+    from slicebed.emulation.settings import Settings
     from slicebed.model.calibration import parse_faults
+    from slicebed.model.parsing.source import naming
     from slicebed.model.reading import load_result, load_workload
 
     workload = load_workload(path) if path else example_workload()
+    with naming(path or workload.name):
+        Settings.of(workload)  # The testbed's own limits, in a message that names the file.
     if out and overwrite:
         _spare_inputs(out, path, placement, weights)
     with ExitStack() as bar:
