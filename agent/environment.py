@@ -23,6 +23,7 @@ Workloads: TypeAlias = Workload | Path | str | Callable[[int], Workload]
 MEASUREMENT_TRIES = 3
 
 gymnasium.register("slicebed/Chains-v0", "slicebed.agent.chains.environment:ChainEnv")
+gymnasium.register("slicebed/ChainCandidates-v0", "slicebed.agent.chains.environment:CandidateEnv")
 gymnasium.register("slicebed/Networks-v0", "slicebed.agent.networks.environment:NetworkEnv")
 
 
