@@ -12,6 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from scipy.spatial import KDTree
 
 from slicebed.model.errors import InputError
 from slicebed.model.files import write_file
@@ -98,11 +99,16 @@ def _draw_slices(
     axes.add_collection(LineCollection(segments, linewidths=widths, colors=colours, zorder=2))
 
 
+def _closest(points: Floats) -> float:
+    """Return how near two nodes come, across or up, as a share of the picture's width."""
+    return float(KDTree(points).query(points, k=[2], p=np.inf)[0].min())
+
+
 def _draw_nodes(axes: Axes, substrate: Substrate, slices: Sequence[Slice], where: Plan) -> None:
     hosting = {host for held in slices for host in held.placement.hosts}
     names = [style.label(node.label or node.id, 18) for node in substrate.nodes]
     row = int(np.unique(where.points[:, 1], return_counts=True)[1].max())
-    inside = max(map(len, names)) <= 3 and (row <= 28 if where.tiered else len(names) <= 45)
+    inside = max(map(len, names)) <= 3 and _closest(where.points) > 0.029
     side = 19.0 if inside else min(9.0, 480 / row if where.tiered else 75 / len(names) ** 0.5)
     fills = np.array([style.BLACK if node in hosting else "white" for node in range(len(names))])
     for role, shape in _SHAPES.items():

@@ -46,14 +46,14 @@ def write_emulation_report(
         blocks += [*_about_cards(summary), slice_cards(substrate, where, summary, recording)]
     if summary.events:
         blocks += [Heading("Events"), _events(summary)]
-    blocks += [Heading("What is measured and what is imposed"), _method(summary)]
+    blocks += [Heading("Measured and imposed"), _method(summary)]
     blocks += [Heading("The testbed"), _testbed(summary)]
     subtitle = (
         f"Placed by {summary.placer or 'a given result'} with seed {summary.seed}, and run for "
         f"{summary.seconds:g} s of model time on Open vSwitch at time dilation "
         f"{summary.dilation:g}."
     )
-    write_page(path, summary.workload, subtitle, blocks)
+    write_page(path, f"{summary.workload} on the testbed", subtitle, blocks)
 
 
 def _headlines(summary: Summary) -> Headlines:
@@ -120,23 +120,23 @@ def _delays(summary: Summary) -> list[Block]:
 
 def _about_cards(summary: Summary) -> list[Block]:
     if summary.kind == "networks":
-        return [Heading("Each network"), Paragraph("Black squares are the network's hosts.")]
+        return [Heading("Network by network"), Paragraph("Black squares are the network's hosts.")]
     text = (
         "Above, the chain's path, with its servers as black squares. Below, its measured delays as "
         "bars, and as a thin line those of the same packets on ideal VNFs. A deadline on the mean "
-        "leaves about a third of the packets late."
+        "lets a good share of the packets be late."
     )
-    return [Heading("Each chain's path and delays"), Paragraph(text)]
+    return [Heading("Chain by chain"), Paragraph(text)]
 
 
 def _events(summary: Summary) -> Table:
     rows = [
         [
-            f"{event['time']:.3f}",
-            event["kind"],
-            str(event["subject"]),
-            "–" if event["milliseconds"] is None else f"{event['milliseconds']:.1f}",
-            event["detail"],
+            f"{event.time:.3f}",
+            event.kind,
+            str(event.subject),
+            "–" if event.milliseconds is None else f"{event.milliseconds:.1f}",
+            event.detail,
         ]
         for event in summary.events
     ]

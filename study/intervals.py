@@ -1,4 +1,4 @@
-"""Means with 95 % confidence intervals, and paired differences."""
+"""Means with 95 % confidence intervals."""
 
 import math
 from collections.abc import Iterable
@@ -56,12 +56,3 @@ def estimate(values: Iterable[float]) -> Estimate:
     quantile = stdtrit(count - 1, (1 + CONFIDENCE) / 2)
     margin = quantile * sample.std(ddof=1) / math.sqrt(count)
     return Estimate(float(sample.mean()), float(margin), count)
-
-
-def paired_difference(values: Iterable[float], baseline: Iterable[float]) -> Estimate:
-    """Estimate the mean of `values - baseline`, where each pair ran on the same requests.
-
-    Pairing cancels how hard each set of requests is, so the interval is usually far narrower than
-    those of the two means.
-    """
-    return estimate(value - base for value, base in zip(values, baseline, strict=True))

@@ -5,20 +5,15 @@ import os
 import signal
 import sys
 import threading
+import traceback
 from collections.abc import Callable, Generator, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from multiprocessing.connection import Connection, wait
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 Task = TypeVar("Task")
 Answer = TypeVar("Answer")
-
-# A forked worker starts at once, with the caller's imports and the classes of its script.
-if sys.platform == "linux":
-    _PROCESSES = multiprocessing.get_context("fork")
-else:
-    _PROCESSES = multiprocessing.get_context("spawn")
 
 
 @dataclass(frozen=True)
@@ -28,6 +23,10 @@ class Failure:
     cause: str
     details: str = ""
 
+    @classmethod
+    def of(cls, error: BaseException) -> "Failure":
+        return cls(f"{type(error).__name__}: {error}", "".join(traceback.format_exception(error)))
+
 
 def usable_cores() -> int:
     """Count the cores that this process may run on."""
@@ -36,11 +35,16 @@ def usable_cores() -> int:
     return os.cpu_count() or 1
 
 
-def use_one_thread() -> None:
+def _use_one_thread() -> None:
     """Keep torch from starting a thread for each core in a process that has one core to itself."""
     os.environ["OMP_NUM_THREADS"] = "1"
     if "torch" in sys.modules:
         sys.modules["torch"].set_num_threads(1)
+
+
+def allow_children() -> None:
+    """Let a daemonic process start others. Workers end with their parent, so none is orphaned."""
+    multiprocessing.current_process().daemon = False
 
 
 def _exit_with_parent() -> None:
@@ -53,20 +57,27 @@ def _exit_with_parent() -> None:
 def _serve(function: Callable[[Task], Answer], pipe: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent hears Ctrl-C too, and ends us.
     threading.Thread(target=_exit_with_parent, daemon=True).start()  # Even if it is killed.
-    use_one_thread()
+    allow_children()
+    _use_one_thread()
     with suppress(EOFError, ConnectionError):
         while True:
             pipe.send(function(pipe.recv()))
 
 
-class _Worker(Generic[Task, Answer]):
-    """One process, which answers the tasks sent down its pipe."""
+class Worker(Generic[Task, Answer]):
+    """One process, which answers the tasks sent down its pipe.
+
+    A forked one starts at once, with the caller's imports and the classes of its script. A `fresh`
+    one is for callers whose other threads may hold locks.
+    """
 
     task: Task
 
-    def __init__(self, function: Callable[[Task], Answer]) -> None:
+    def __init__(self, function: Callable[[Task], Answer], fresh: bool = False) -> None:
         self.pipe, far_end = multiprocessing.Pipe()
-        self._process = _PROCESSES.Process(target=_serve, args=(function, far_end))
+        forks = sys.platform == "linux" and not fresh
+        processes: Any = multiprocessing.get_context("fork" if forks else "spawn")
+        self._process = processes.Process(target=_serve, args=(function, far_end), daemon=True)
         self._process.start()
         far_end.close()
 
@@ -99,8 +110,8 @@ def run_locally(
 
     Tasks are taken from `tasks` only as processes fall free. Closing the generator ends them all.
     """
-    workers: dict[Connection, _Worker[Task, Answer]] = {}
-    idle: list[_Worker[Task, Answer]] = []
+    workers: dict[Connection, Worker[Task, Answer]] = {}
+    idle: list[Worker[Task, Answer]] = []
 
     def collect() -> tuple[Task, Answer | Failure]:
         ready = wait([pipe for pipe, worker in workers.items() if worker not in idle])
@@ -117,7 +128,7 @@ def run_locally(
             if not idle and len(workers) == jobs:
                 yield collect()
             if not idle:
-                idle.append(_Worker(function))
+                idle.append(Worker(function))
                 workers[idle[-1].pipe] = idle[-1]
             idle.pop().begin(task)
         while len(idle) < len(workers):

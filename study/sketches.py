@@ -54,26 +54,29 @@ def histogram(measured: Floats, ideal: Floats, deadline: float, colour: str) -> 
 
     All are in seconds. The last bar takes in the slowest half per cent, if they lie far out.
     """
-    end = 1.06 * max(deadline, float(np.quantile(measured, 0.995)))
-    edges = np.linspace(0, end, _BINS + 1)
+    low, high = min(deadline, measured.min()), max(deadline, np.quantile(measured, 0.995))
+    margin = 0.05 * high + 0.02 * (high - low)
+    start, end = max(0.0, float(low - margin)), float(high + margin)
+    edges = np.linspace(start, end, _BINS + 1)
     shares = [
-        np.histogram(np.clip(delays, 0, end), edges)[0] / max(len(delays), 1)
+        np.histogram(np.clip(delays, start, end), edges)[0] / max(len(delays), 1)
         for delays in (measured, ideal)
     ]
     highest = max(float(share.max()) for share in shares)
 
     def across(delay: float) -> float:
-        return _MARGIN + delay / end * (_WIDTH - 2 * _MARGIN)
+        return _MARGIN + (delay - start) / (end - start) * (_WIDTH - 2 * _MARGIN)
 
     def outline(share: Floats) -> str:
         tops = (_FLOOR - share / highest * (_FLOOR - _TOP)).tolist()
-        steps = zip(tops, edges[1:].tolist(), strict=True)
-        moves = "".join(f"V{top:.1f}H{across(edge):.1f}" for top, edge in steps)
+        bars = zip(tops, edges[1:].tolist(), strict=True)
+        moves = "".join(f"V{top:.1f}H{across(edge):.1f}" for top, edge in bars)
         return f"M{_MARGIN} {_FLOOR}{moves}V{_FLOOR}"
 
     limit = across(deadline)
     side, nudge = ("end", -3) if limit > _WIDTH / 2 else ("start", 3)
-    ticks = [t for t in MaxNLocator(4).tick_values(0, end * 1e3) if 0 <= t <= end * 1e3 * 0.88]
+    steps = MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(start * 1e3, end * 1e3)
+    ticks = [tick for tick in steps if _MARGIN <= across(tick / 1e3) <= _WIDTH - 32]
     parts = [
         f'<path d="{outline(shares[0])}" fill="{colour}" fill-opacity=".55"/>',
         _stroke(outline(shares[1]), style.BLACK, 0.7) if len(ideal) else "",

@@ -16,7 +16,7 @@ from slicebed.study.runs.runner import Progress, Workers, run_study
 
 def compare(
     workloads: Source | Sequence[Source],
-    placers: Sequence[PlacerSpec] = (),
+    placers: str | Sequence[PlacerSpec] = (),
     *,
     out: Path | str,
     seeds: int = 3,
@@ -37,6 +37,8 @@ def compare(
     sources = [workloads] if isinstance(workloads, Source) else workloads
     trials = make_trials(sources, seed_range(seeds), sweep, redraw)
     example = trials[0].requests.unpack()
+    if isinstance(placers, str):
+        placers = [name for name in placers.split(",") if name.strip()]
     chosen = placers or [name for name in PLACERS if find_placer(name).kind == example.kind]
     entrants = [enter(spec, example) for spec in chosen]
     for name, times in Counter(entrant.name for entrant in entrants).items():

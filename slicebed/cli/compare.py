@@ -39,11 +39,10 @@ def command(
     from slicebed.study.comparison.report import shown_measures
     from slicebed.study.summaries import summary_table
 
-    names = [name for listed in placers or () for name in listed.split(",") if name.strip()]
     with counting_cells() as show:
         results = compare(
             paths,
-            names,
+            ",".join(placers or ()),
             out=out,
             seeds=seeds,
             sweep=sweep,

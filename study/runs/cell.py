@@ -6,7 +6,6 @@ import platform
 import random
 import re
 import sys
-import traceback
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -122,6 +121,7 @@ def run_cell(cell: Cell) -> Finished | Failure:
         workload = cell.trial.requests.unpack()
         _seed_globals(cell.trial.seed)
         placer = cell.entrant.build(workload, cell.trial.seed)
+        _seed_globals(cell.trial.seed)  # Again, in case building it imported a library.
         result = run_online(workload, placer, name=cell.entrant.name)
         content = result.to_dict()
         found = {
@@ -132,7 +132,7 @@ def run_cell(cell: Cell) -> Finished | Failure:
             "machine": platform.node(),
         }
     except (Exception, SystemExit) as error:
-        return Failure(f"{type(error).__name__}: {error}", traceback.format_exc())
+        return Failure.of(error)
     return cell.blank().model_copy(update=found), json.dumps(content)
 
 

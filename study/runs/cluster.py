@@ -7,21 +7,35 @@ from collections.abc import Generator, Sequence
 from typing import Any
 
 from slicebed.model.errors import InputError, SlicebedError
-from slicebed.study.pool import Failure, use_one_thread
+from slicebed.study.pool import Failure, Worker, allow_children
 from slicebed.study.runs.cell import Cell, Finished, run_cell
 from slicebed.study.runs.provenance import own_modules
 
 CONNECT_SECONDS = 10
 
-# Threads of one worker would share its global generators and its count of processor time.
-_ONE_AT_A_TIME = threading.Lock()
+_THIS_THREAD = threading.local()
 
 
 def _run_packed(packed: bytes) -> Finished | Failure:
-    with _ONE_AT_A_TIME:
+    try:
         cell = pickle.loads(packed)
-        use_one_thread()
-        return run_cell(cell)
+    except Exception as error:  # Such as a library that the placer needs and this machine lacks.
+        return Failure.of(error)
+    return run_cell(cell)
+
+
+def _run_apart(packed: bytes) -> Finished | Failure:
+    """Run a cell in a process that this thread of a Dask worker keeps for itself.
+
+    In the worker, a cell would share the global generators and the count of processor time with
+    Dask and with other cells, and a crash would take them all down.
+    """
+    worker = getattr(_THIS_THREAD, "worker", None)
+    if worker is None or worker.pipe.closed:
+        allow_children()
+        worker = _THIS_THREAD.worker = Worker(_run_packed, fresh=True)
+    worker.begin(packed)
+    return worker.answer()
 
 
 def _pack(cell: Cell) -> bytes:
@@ -60,16 +74,16 @@ def run_on_dask(
 
         if not client.nthreads():
             logging.getLogger("slicebed").warning("Waiting for a worker to join %s.", address)
-        waiting = {client.submit(_run_packed, _pack(cell), pure=False): cell for cell in cells}
+        waiting = {client.submit(_run_apart, _pack(cell), pure=False): cell for cell in cells}
         for future in as_completed(list(waiting), loop=client.loop):
             cell = waiting.pop(future)
             try:
                 outcome = future.result()
             except KilledWorker:
                 outcome = Failure("every worker that tried it died")
-            except Exception as error:  # The worker could not even unpack the cell.
+            except Exception as error:  # Such as a worker without slicebed.
                 if future.status != "error":
                     raise SlicebedError(f"lost the Dask scheduler at {address}") from None
-                outcome = Failure(f"{type(error).__name__}: {error}")
+                outcome = Failure.of(error)
             future.release()
             yield cell, outcome
