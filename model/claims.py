@@ -6,8 +6,10 @@ Mbit/s. For virtual networks they are in the workload's units, and a channel is 
 """
 
 from collections import defaultdict
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import TypeAlias
+
+import numpy as np
 
 from slicebed.model.delay import bounded_delay
 from slicebed.model.errors import InvalidPlacement
@@ -23,7 +25,13 @@ TOLERANCE = 1e-9
 
 
 def claim_of(request: Request, placement: Placement, substrate: Substrate) -> Claim:
-    """Return what `placement` takes, or raise `InvalidPlacement` with the rule it breaks."""
+    """Return what `placement` takes, or raise `InvalidPlacement` with the rule it breaks.
+
+    The CPU of shared instances is left to the ledger, which knows which ones are running.
+    """
+    for node in chain(placement.hosts, *placement.paths):
+        if type(node) is not int and not isinstance(node, np.integer):
+            raise InvalidPlacement(f"{node!r} is not the position of a node; see Substrate.by_name")
     for host in placement.hosts:
         if host not in range(len(substrate.nodes)):
             raise InvalidPlacement(f"the host {host!r} is not the position of a node")
@@ -58,17 +66,19 @@ def _chain_claim(request: ChainRequest, placement: Placement, substrate: Substra
     for vnf, host, rate in zip(vnfs, hosts, rates, strict=True):
         if vnf.servers is not None and substrate.ids[host] not in vnf.servers:
             raise InvalidPlacement(f"{vnf.name} may not run on {substrate.ids[host]}")
-        if not (rate > request.rate and rate % 1 == 0):
+        if not (
+            isinstance(rate, int | float | np.number) and rate > request.rate and rate % 1 == 0
+        ):
             raise InvalidPlacement(
-                f"{vnf.name} needs a whole rate above {request.rate:g} packets/s, not {rate}"
+                f"{vnf.name} needs a whole rate above {request.rate:g} packets/s, not {rate!r}"
             )
-        claim[host] += rate / vnf.cpu_pps
+        claim[host] += 0.0 if placement.instances else rate / vnf.cpu_pps
         claim[nodes + host] += rate / vnf.link_pps
 
     legs = pairwise((substrate.gateway, *hosts, substrate.gateway))
-    for (start, end), path, rate in zip(legs, paths, (request.rate, *rates), strict=True):
+    for (start, end), path, pps in zip(legs, paths, (request.rate, *rates), strict=True):
         for arc in _arcs(path, start, end, substrate):
-            claim[2 * nodes + arc] += rate * request.packet_bits / 1e6
+            claim[2 * nodes + arc] += pps * request.packet_bits / 1e6
         for node in path[1:-1]:
             if not substrate.graph.is_switch[node]:
                 raise InvalidPlacement(f"a path runs through {substrate.ids[node]}, not a switch")
@@ -87,6 +97,8 @@ def _network_claim(request: NetworkRequest, placement: Placement, substrate: Sub
         raise InvalidPlacement(f"each of the {len(request.nodes)} nodes needs a host of its own")
     if len(paths) != len(request.links):
         raise InvalidPlacement(f"each of the {len(request.links)} links needs one path")
+    if placement.rates:
+        raise InvalidPlacement("a virtual network has no rates")
     channels = 2 * len(substrate.nodes)
     claim: Claim = defaultdict(float)
     for node, host in zip(request.nodes, hosts, strict=True):

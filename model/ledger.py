@@ -12,6 +12,7 @@ from slicebed.model.errors import InvalidPlacement
 from slicebed.model.placement import Placement, Slice
 from slicebed.model.requests import Request
 from slicebed.model.schema import Flags, Floats, Id, Ints, Kind, frozen
+from slicebed.model.sharing import Shared, instances_after
 from slicebed.model.substrate import Substrate
 from slicebed.model.workload import NetworkWorkload, Workload
 
@@ -40,6 +41,8 @@ class Resources:
     forwards: Flags
     """Whether a path may run through each node."""
     slices: Mapping[Id, Slice]
+    instances: Mapping[int, Shared]
+    """The shared VNFs that are running, by number. Their CPU is not in `free_cpu`."""
 
     def channel(self, tail: int, head: int) -> int:
         """The position in `free_bw` of the hop from `tail` to `head`."""
@@ -65,6 +68,7 @@ class Ledger:
         self._holders = np.zeros(len(self._total), dtype=np.int64)
         self._claims: dict[Id, Claim] = {}
         self._slices: dict[Id, Slice] = {}
+        self._instances: dict[int, Shared] = {}
         free, total = frozen(self._free), frozen(self._total)
         self.resources = Resources(
             substrate=substrate,
@@ -78,6 +82,7 @@ class Ledger:
             channels=channels,
             forwards=forwards,
             slices=MappingProxyType(self._slices),
+            instances=MappingProxyType(self._instances),
         )
 
     def commit(self, request: Request, placement: Placement) -> None:
@@ -85,7 +90,10 @@ class Ledger:
         if request.id in self._slices:
             raise InvalidPlacement(f"request {request.id} is placed already")
         claim = claim_of(request, placement, self.substrate)
-        for resource, amount in claim.items():
+        asked = claim.copy() if placement.instances else claim
+        for number, shared in instances_after(self._instances, request, placement, 1).items():
+            asked[shared.host] += 0.0 if number in self._instances else shared.cpu
+        for resource, amount in asked.items():
             if amount > self._free[resource] + TOLERANCE:
                 raise InvalidPlacement(
                     f"{self._name(resource)} has {self._free[resource]:.6g} free, "
@@ -95,6 +103,7 @@ class Ledger:
 
     def release(self, request_id: Id) -> Slice:
         """Give back what a slice holds, and return it."""
+        self._share(self._slices[request_id], -1)
         for resource, amount in self._claims.pop(request_id).items():
             self._holders[resource] -= 1
             if self._holders[resource]:
@@ -111,8 +120,19 @@ class Ledger:
         for resource, amount in claim.items():
             self._free[resource] -= amount
             self._holders[resource] += 1
+        self._share(held, 1)
         self._claims[held.request.id] = claim
         self._slices[held.request.id] = held
+
+    def _share(self, held: Slice, sign: int) -> None:
+        """Join or leave instances. One takes its CPU from its first user until its last."""
+        changed = instances_after(self._instances, held.request, held.placement, sign)
+        for number, shared in changed.items():
+            if number not in self._instances or not shared.users:
+                self._free[shared.host] -= sign * shared.cpu
+            self._instances[number] = shared
+            if not shared.users:
+                del self._instances[number]
 
     def _name(self, resource: int) -> str:
         ids = self.substrate.ids

@@ -30,6 +30,13 @@ class Placement:
     instances: tuple[Instance, ...] = ()
     """Where VNFs are shared, the instance within which each of the chain's rates is reserved."""
 
+    def __post_init__(self) -> None:
+        # Lists and arrays are welcome, but must not change once the ledger has checked them.
+        object.__setattr__(self, "hosts", tuple(self.hosts))
+        object.__setattr__(self, "paths", tuple(map(tuple, self.paths)))
+        object.__setattr__(self, "rates", tuple(self.rates))
+        object.__setattr__(self, "instances", tuple(map(Instance._make, self.instances)))
+
 
 @dataclass(frozen=True, slots=True)
 class Rejection:

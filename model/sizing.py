@@ -82,11 +82,16 @@ class Sizer:
             self._allowed(tuple([vnf.servers for vnf in vnfs])),
         )
 
-    def fit(self, chain: Chain, hosts: Ints, tariff: Tariff | None = None) -> Outcome:
-        """Route `chain` over `hosts`, with the whole rates of least cost under `tariff`."""
+    def fit(
+        self, chain: Chain, hosts: Ints, tariff: Tariff | None = None, effort: int = EXACT
+    ) -> Outcome:
+        """Route `chain` over `hosts`, with the whole rates of least cost under `tariff`.
+
+        The search for whole rates settles for the best found after `effort` nodes.
+        """
         tariff = self.money if tariff is None else tariff
         rates = np.empty(len(hosts))
-        fits, routes = fit_chain(self.network, chain, tariff, hosts, EXACT, rates)
+        fits, routes = fit_chain(self.network, chain, tariff, hosts, effort, rates)
         if not fits:
             return Rejection(self._shortage(chain, hosts, routes, rates))
         if self.allocator == "bsagd":

@@ -17,17 +17,20 @@ from slicebed.model.workload import ChainWorkload
 TRIAL = ChainRequest(
     id=0, rate=1, packet_bits=1, deadline=1, vnfs=(Vnf(name="", cpu_pps=1e6, link_pps=1e6),)
 )
+EFFORT = 400
+"""Nodes of the search for whole rates. More would mostly go on proving the best rates best."""
+
 FULL = Rejection("the servers and links that it may use have no room left for it")
 KEPT = Rejection("the capacity that is left is kept for requests of more worth")
 
 
 def fit_or_move(sizer: Sizer, chain: Chain, hosts: Ints, tariff: Tariff) -> Outcome:
     """Size `chain` on `hosts` or, since BSAGD may need more room than they have, on roomier ones."""
-    outcome = sizer.fit(chain, hosts, tariff)
+    outcome = sizer.fit(chain, hosts, tariff, EFFORT)
     if isinstance(outcome, Rejection):
         hurried, others = chain._replace(deadline=0.8 * chain.deadline), hosts.copy()
         if search(sizer.network, hurried, tariff, others, np.empty(len(hosts)))[0]:
-            return sizer.fit(chain, others, tariff)
+            return sizer.fit(chain, others, tariff, EFFORT)
     return outcome
 
 

@@ -18,6 +18,8 @@ from slicebed.model.requests import ChainRequest, Vnf
 from slicebed.model.substrate import Substrate
 from slicebed.model.workload import ChainWorkload, Prices
 
+MOST_REQUESTS = 400
+
 Pinning: TypeAlias = Literal["none", "groups", "names", "requests"]
 """Which servers a VNF may use: all, one of a few groups, a set for its name, or a set of its own."""
 
@@ -149,13 +151,13 @@ def _capacity(requests: list[ChainRequest], substrate: Substrate, flavour: float
 
 
 def draw_scenario(seed: int, family: Family | None = None) -> tuple[ChainWorkload, Calibration]:
-    """Return a workload of at most 600 requests, and its servers' speeds."""
+    """Return a workload of at most `MOST_REQUESTS`, and its servers' speeds."""
     rng = np.random.default_rng([seed, 0xC4A1])
     family = _settled(family or Family(), rng)
     substrate = _substrate(family, rng)
     servers = [substrate.ids[server] for server in substrate.graph.servers]
     traffic = ChainTraffic(
-        count=600,
+        count=MOST_REQUESTS,
         types=PAPER_TYPES if family.paper_types else _types(rng),
         exact_mix=False,
         arrival_rate=_between(rng, 0.01, 100),
@@ -174,9 +176,11 @@ def draw_scenario(seed: int, family: Family | None = None) -> tuple[ChainWorkloa
         draw(traffic.replace(count=30)), substrate, family.flavour
     )
     count = present * rng.uniform(3, 6) if family.departures else present
-    if count > 600:  # Larger chains keep the load, in fewer requests.
-        traffic = traffic.replace(types=[_enlarged(each, count / 600) for each in traffic.types])
-        present, count = present * 600 / count, 600
+    if count > MOST_REQUESTS:  # Larger chains keep the load, in fewer requests.
+        traffic = traffic.replace(
+            types=[_enlarged(each, count / MOST_REQUESTS) for each in traffic.types]
+        )
+        present, count = present * MOST_REQUESTS / count, MOST_REQUESTS
     requests = draw(
         traffic.replace(
             count=max(round(count), 8),
