@@ -60,5 +60,5 @@ def _for_latency(running: list[tuple[Slice, Flow]], settings: Settings, wired: b
         if isinstance(held.request, ChainRequest)
     ]
     if not shares:
-        return 2 * one_round / BYPASS_DELAY
+        return 3 * one_round / BYPASS_DELAY
     return max(statistics.median(shares) / TYPICAL_OVERHEAD, max(shares) / WORST_OVERHEAD)

@@ -79,10 +79,12 @@ class Emulator:
 
     def measure(self, slices: Sequence[Slice], seconds: float, seed: int) -> list[Trace]:
         """Run the traffic of `slices` together for `seconds` of model time, and remove them."""
-        return self.run(slices, Traffic(seconds, seed, self.dilation)).recording.traces
+        traces = self.run(slices, Traffic(seconds, seed, self.dilation)).recording.traces
+        self.call(_remove_all)
+        return traces
 
     def run(self, slices: Sequence[Slice], traffic: Traffic) -> Measurement:
-        """Like `measure`, with all that was observed."""
+        """Put `slices` in the place of any installed ones, run them, and return the record."""
         done = self.call(_run_once, slices, traffic, self._caution)
         if traffic.dilation is None:
             if done.given_up:
@@ -180,9 +182,10 @@ def _end_capture(testbed: "Testbed") -> None:
 def _run_once(
     testbed: "Testbed", slices: Sequence[Slice], traffic: Traffic, caution: float
 ) -> Measurement:
+    testbed.remove()
     testbed.add(slices)
-    keys = [held.request.id for held in slices]
-    try:
-        return measure(testbed, traffic, keys, caution)
-    finally:
-        testbed.remove(keys)
+    return measure(testbed, traffic, caution=caution)
+
+
+def _remove_all(testbed: "Testbed") -> None:
+    testbed.remove()

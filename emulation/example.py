@@ -41,7 +41,7 @@ def example_workload() -> ChainWorkload:
         for service, rate, pods in _CHAINS
     ]
     fields[-1]["percentile"] = 99
-    fields.append(_SFC3.request_fields() | {"rate": 1_500, "deadline": 0.0001})
+    fields.append(_SFC3.request_fields() | {"rate": 1_500, "deadline": 0.0003})
     requests = [
         ChainRequest(id=n, arrival=n / 10, **each) for n, each in enumerate(fields, start=1)
     ]

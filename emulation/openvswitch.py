@@ -105,6 +105,13 @@ class OpenVSwitch:
         drops, self._lost = lost - self._lost, lost
         return drops
 
+    def discard(self) -> None:
+        """Drop the frames that the userspace daemon has yet to read."""
+        for each in self._sockets:
+            with suppress(OSError):
+                while True:
+                    each.recv(1, socket.MSG_DONTWAIT)
+
     def _bridge_commands(self, name: str, dpid: int, controller: str) -> list[str]:
         return [
             *("--", f"--id=@c{dpid}", "create", "Controller", f'target="{controller}"'),

@@ -16,6 +16,7 @@ from slicebed.emulation.vnf import Counters
 from slicebed.emulation.watchdog import Watchdog
 from slicebed.emulation.worker import Worker
 from slicebed.model.placement import Slice
+from slicebed.traffic import sink, source
 from slicebed.traffic.frames import probe_frame
 from slicebed.traffic.packets import Packets, match_logs
 from slicebed.traffic.sink import Sink
@@ -137,6 +138,12 @@ class Recorder:
                 self._received += received
                 self.missed += missed
 
+    def all_arrived(self) -> bool:
+        """Whether as many packets have arrived as were sent."""
+        self.fetch()
+        with self._lock:
+            return len(self._received) * source.LOG_COLUMNS == len(self._sent) * sink.LOG_COLUMNS
+
     def packets(self, dilation: float) -> dict[int, Packets]:
         """Return the packets of this recording so far, by flow."""
         self.fetch()
@@ -161,7 +168,7 @@ class Recorder:
             interface=self._interfaces[flow.sender],
             frame=probe_frame(account.tag, *addresses, flow.frame_bytes),
             rate=flow.rate * account.overdrive / dilation,
-            seed=account.seed,
+            seed=account.seed + (len(account.spells) << 32),  # No spell repeats another's gaps.
         )
 
 

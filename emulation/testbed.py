@@ -165,8 +165,10 @@ class Testbed:
         """Whether any of these slices has packets still to send."""
         return self.recorder.is_sending(self._accounts(ids))
 
-    def drain(self, ids: Iterable[Id] | None = None) -> None:
-        """Wait until the packets that these slices have sent so far have arrived or are lost."""
+    def drain(
+        self, ids: Iterable[Id] | None = None, done: Callable[[], bool] = lambda: False
+    ) -> None:
+        """Wait until what these slices have sent so far has arrived or is lost, or until `done`."""
         slices = self._find(ids)
         queues = (
             len(each.all_stages) + len(each.left_reservations) + _longest_path(each.slice)
@@ -174,11 +176,13 @@ class Testbed:
         )
         idle_rounds = 0
         for _ in range(max(queues, default=0)):  # Each round moves every packet one queue on.
+            if idle_rounds == 2 or done():
+                return
             backlog = self._deployment.backlog_seconds(slices)
             idle_rounds = 0 if backlog > 0 else idle_rounds + 1
-            self.watchdog.sleep(max(0.0, backlog) + _CROSSING_SECONDS)
-            if idle_rounds == 2:
-                break
+            end = time.monotonic() + max(0.0, backlog) + _CROSSING_SECONDS
+            while (left := end - time.monotonic()) > 0 and not done():
+                self.watchdog.sleep(min(left, _CROSSING_SECONDS / 4))
 
     def peek(self) -> Recording:
         """Return what has been observed so far. Packets on their way look lost."""
@@ -207,11 +211,11 @@ class Testbed:
 
     def collect(self) -> Recording:
         """Stop all traffic, wait for it to arrive, and return all since the last `collect`."""
-        self.stop()
-        self.drain()
         with self._lock:
+            self.stop()
             self.recorder.stop(self._bypass)
-            self.watchdog.sleep(_CROSSING_SECONDS / 4)
+        self.drain(done=self.recorder.all_arrived)
+        with self._lock:
             recording = self.peek()
             self._turn_page()
             return recording
@@ -224,8 +228,9 @@ class Testbed:
                 self.recorder.stop(self._bypass)
                 for _ in range(2):
                     self.watchdog.sleep(_CROSSING_SECONDS)
+                    self.switches.discard()
                     self.servers.discard()
-                self.drain()
+                self.drain(done=self.recorder.all_arrived)
                 if self._capture:
                     self._capture.call(Capture.restart)
             self._turn_page()

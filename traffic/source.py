@@ -40,7 +40,7 @@ class _Sender:
         self.socket = sender
         self.frame = bytearray(emission.frame)
         self.rate = emission.rate
-        self.gap = random.Random(f"{emission.seed} {seq}").expovariate
+        self.gap = random.Random(emission.seed).expovariate
         self.seq = seq
         self.end = math.inf
         self.live = True
