@@ -9,6 +9,7 @@ REQUEST_LINKS = 20_000
 PACKET_BYTES = 65_535
 """The largest IP packet. The testbed's frames have a lower limit of their own."""
 NAME_LENGTH = 1_000
+TEXT_LENGTH = 100_000
 MAGNITUDE = 1e15
 """No number is larger, so that sums and products of a few stay finite."""
 

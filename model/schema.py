@@ -68,7 +68,13 @@ Percentile: TypeAlias = Annotated[float, Field(gt=0, lt=100), BeforeValidator(_n
 class Record(BaseModel):
     """An immutable record that checks its own values and refuses unknown keys."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+    model_config = ConfigDict(
+        frozen=True,
+        extra="forbid",
+        allow_inf_nan=False,
+        str_max_length=limits.TEXT_LENGTH,  # With a limit, pydantic also refuses lone surrogates.
+        defer_build=True,
+    )
 
     def replace(self, **changes: Any) -> Self:
         """Return a checked copy with `changes`. Unlike `model_copy`, it keeps no cached value."""

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any, Self
 
+from slicebed.model.errors import InputError
 from slicebed.model.generate.chains import ChainTraffic, draw_chains
 from slicebed.model.generate.networks import NetworkTraffic, draw_networks
 from slicebed.model.generate.substrates import SubstrateSettings, equip
@@ -32,14 +33,22 @@ class Scenario(Record):
         changed = checked(SubstrateSettings, dict(self.substrate) | changes, "substrate")
         return self.replace(substrate=changed)
 
-    def with_requests(self, **settings: Any) -> Self:
+    def with_requests(self, /, **settings: Any) -> Self:
         """Return the scenario with other settings of its `ChainTraffic` or `NetworkTraffic`."""
+        other_kind, other = (
+            ("networks", NetworkTraffic) if self.kind == "chains" else ("chains", ChainTraffic)
+        )
+        for key in settings:
+            if key in other.model_fields and key not in type(self.requests).model_fields:
+                raise InputError(f"requests: `{key}` is for {other_kind}, not {self.kind}")
         changed = checked(type(self.requests), dict(self.requests) | settings, "requests")
         return self.replace(requests=changed)
 
     @collector_paused()
     def draw(self, seed: int = 0, substrate: Substrate | None = None) -> Workload:
         """Return the workload of `seed`, on `substrate` if one is built already."""
+        if seed < 0:
+            raise InputError(f"a seed is 0 or more, not {seed}")
         fields: dict[str, Any] = {"name": f"{self.name}-s{seed}", "substrate": substrate}
         if substrate is None:
             equipped = equip(self.substrate, self.kind, seed)

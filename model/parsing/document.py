@@ -27,7 +27,9 @@ def read_document(path: Path) -> dict[str, Any]:
 
         document = parse_yaml(data)
     if not isinstance(document, dict):
-        raise InputError(f"expected keys with their values, and found {document!r:.40}")
+        raise InputError(
+            f"not a workload or a result: expected keys with their values, not {document!r:.40}"
+        )
     return _tidy_mapping(document)
 
 

@@ -23,6 +23,8 @@ _EXPECTED = {
     "int_from_float": "a whole number",
     "finite_number": "a finite number",
     "string_type": "text",
+    "string_unicode": "valid Unicode text",
+    "string_too_long": "at most {max_length:,} characters",
     "greater_than": "a number above {gt:g}",
     "greater_than_equal": "a number of {ge:g} or more",
     "less_than": "a number below {lt:g}",

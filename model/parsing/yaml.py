@@ -123,6 +123,8 @@ def parse_yaml(data: bytes) -> Any:
 
 
 def _syntax_fault(error: yaml.MarkedYAMLError, data: bytes) -> str:
+    if "nesting depth" in str(error.problem):  # libyaml reads ahead, and may get there first.
+        return too_deep()
     line = error.problem_mark.line if error.problem_mark else 0
     lines = data.splitlines()
     if line >= len(lines):

@@ -34,8 +34,6 @@ def write_out(document: dict[str, Any], folder: Path, seed: int | None) -> dict[
     seed = shorthand.seed if seed is None else seed
     scenario = starting_point(shorthand.preset, fields.get("kind"))
     if "types" in document:
-        if scenario.kind != "chains":
-            raise InputError("`types` are for chains")
         scenario = scenario.with_requests(types=shorthand.types)
     built = _substrate(fields.pop("substrate", None), scenario, seed, folder)
     drawn = _requests(fields.pop("requests", None), scenario, built["substrate"], seed, folder)
@@ -69,5 +67,4 @@ def _requests(
         return {"requests": requests}
     if not isinstance(given, dict | None):
         raise InputError("requests: expected a list, a distribution, or the path of a CSV trace")
-    changed = checked(type(traffic), dict(traffic) | (given or {}), "requests")
-    return scenario.replace(requests=changed).draw_requests(substrate, seed)
+    return scenario.with_requests(**given or {}).draw_requests(substrate, seed)

@@ -8,7 +8,7 @@ import typer
 from slicebed.cli.topology import TOPOLOGY_HELP
 from slicebed.model.errors import InputError
 
-_PRESET_HELP = (
+PRESET_HELP = (
     "For chains: saddqn, saddqn-16, saddqn-pinned, saddqn-departures, saddqn-p99. For networks: "
     "inds, inds-table3, inds-test, virne, virne-geant, virne-brain, virne-wx500."
 )
@@ -22,7 +22,7 @@ def _option(metavar: str, text: str, *names: str) -> Any:
 def command(
     out: Annotated[Path, _option("WORKLOAD", "The JSON file to write; gzipped if it ends in .gz.")],
     topology: Annotated[str | None, typer.Argument(metavar="TOPOLOGY", help=TOPOLOGY_HELP)] = None,
-    preset: Annotated[str | None, _option("NAME", _PRESET_HELP)] = None,
+    preset: Annotated[str | None, _option("NAME", PRESET_HELP)] = None,
     kind: Annotated[
         str | None, _option("KIND", "Without a preset: chains or networks.", "--kind")
     ] = None,

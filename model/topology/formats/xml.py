@@ -19,6 +19,8 @@ _CUT_SHORT = ("no element found", "unclosed token", "partial character", "unclos
 
 def parse_xml(data: bytes) -> Listing:
     """Return the nodes and links of a GraphML or SNDlib document."""
+    if data[:14].lower() == b"<!doctype html":
+        raise InputError("not a topology: this is a web page; download the raw file")
     check_size(data.count(b"<node "), data.count(b"<edge ") + data.count(b"<link "))
     try:
         root = _tree(data)
