@@ -18,7 +18,7 @@ from benchmarks.harness import Row
 PARTS = [
     module.name
     for module in pkgutil.iter_modules([str(Path(__file__).parent)])
-    if module.name not in ("__main__", "harness")
+    if module.name not in ("__main__", "harness", "quality")
 ]
 
 
