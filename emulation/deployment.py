@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 
 from slicebed.controller.addresses import tag_bytes
@@ -52,9 +53,11 @@ class Deployment:
             for held in slices
         ]
         service = self._settings.veth and self._settings.kind == "chains"
-        paths = {held.request.id: held.placement.paths for held in slices}
-        for key, each in paths.items():
-            self._controller.install(key, each, service)
+        with ExitStack() as undo:
+            for held in slices:
+                self._controller.install(held.request.id, held.placement.paths, service)
+                undo.callback(self._controller.remove, held.request.id)
+            undo.pop_all()
         self.configure(deployed)
         return deployed
 

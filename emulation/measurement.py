@@ -69,7 +69,8 @@ def check_size(slices: Iterable[Slice], settings: Settings, traffic: Traffic) ->
         for held in slices
         for flow in flows_of(held, settings)
     )
-    check_packets(rate * traffic.seconds, f"use --seconds {MOST_PACKETS / (rate or 1) * 0.95:.2g}")
+    longest = float(f"{0.95 * MOST_PACKETS / (rate or 1):.2g}")
+    check_packets(rate * traffic.seconds, f"use --seconds {longest:g}")
 
 
 def check_packets(count: float, advice: str) -> None:
