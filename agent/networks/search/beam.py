@@ -1,14 +1,15 @@
-"""`beam`: the search alone, for the shortest paths in all, with every request welcome."""
+"""`beam`: the search alone, for the shortest paths in all."""
 
 import numpy as np
 from pydantic import Field
 
 from slicebed.agent.networks.search.embedder import Effort, Embedder
 from slicebed.agent.placer import Context, Placer, read_options
+from slicebed.model.cost import network_cost
 from slicebed.model.ledger import Resources
 from slicebed.model.placement import Outcome, Rejection
 from slicebed.model.requests import NetworkRequest
-from slicebed.model.schema import Floats, Record
+from slicebed.model.schema import Amount, Floats, Record
 
 # A full node or link costs this much more than an empty one, which settles ties and little else.
 TIE_BREAK = 0.01
@@ -21,6 +22,13 @@ class SearchOptions(Record):
     """How many partial embeddings the main pass keeps at each level."""
 
 
+class BeamOptions(SearchOptions):
+    """The options of `beam`."""
+
+    max_cost: Amount | None = None
+    """Refuse a new request whose CPU and bandwidth × hops add up to more than this."""
+
+
 class Beam(Placer[NetworkRequest]):
     """Gives each request the embedding of least bandwidth × hops that the search finds."""
 
@@ -29,10 +37,19 @@ class Beam(Placer[NetworkRequest]):
 
     def __init__(self, context: Context, embedder: Embedder | None = None) -> None:
         super().__init__(context)
-        options = read_options(SearchOptions, context.options, "beam")
+        options = read_options(BeamOptions, context.options, "beam")
         self.embedder = embedder or Embedder(context.substrate, Effort.full(options.width))
+        self._max_cost = options.max_cost
 
     def place(self, request: NetworkRequest, resources: Resources) -> Outcome:
+        outcome = self.remap(request, resources)
+        if isinstance(outcome, Rejection) or self._max_cost is None:
+            return outcome
+        if (cost := network_cost(request, outcome)) > self._max_cost:
+            return Rejection(f"it would cost {cost:g}, and max_cost is {self._max_cost:g}")
+        return outcome
+
+    def remap(self, request: NetworkRequest, resources: Resources) -> Outcome:
         demand = request.demand
         bw_for_cpu = (demand.bw.sum() or 1.0) / (demand.cpu.sum() or 1.0)
         node_price = TIE_BREAK * bw_for_cpu * _used(resources.free_cpu, resources.total_cpu)

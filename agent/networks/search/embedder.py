@@ -82,10 +82,10 @@ class Embedder:
         cpu = np.maximum(resources.free_cpu, 0.0) + self._cpu_slack
         room = np.maximum(resources.free_bw + TOLERANCE / 2, 0.0)
         supply, needs = (cpu, room, node_price, link_price), (demand.cpu, demand.ends, demand.bw)
-        if not _servers_suffice(cpu, demand.cpu):
-            return Rejection(f"too few servers have the CPU for its {len(demand.cpu)} nodes")
         cost, found, visited, spans = _find(self._graph, supply, needs, self._passes, self._tiers)
         if len(found) == 0:
+            if not _servers_suffice(cpu, demand.cpu):
+                return Rejection(f"too few servers have the CPU for its {len(demand.cpu)} nodes")
             return Rejection("no hosts with the CPU were found that the free bandwidth can join")
         hosts, steps = found.tolist(), tuple(visited.tolist())
         paths = [

@@ -9,8 +9,8 @@ from slicebed.agent.networks.search.compiling import hot_loop, subroutine
 from slicebed.model.schema import Floats, Ints
 from slicebed.model.substrate import Substrate
 
-NODE_FEATURES = 10
-LINK_FEATURES = 5
+NODE_FEATURES = 11
+LINK_FEATURES = 6
 
 
 class Shape(NamedTuple):
@@ -36,11 +36,12 @@ class Stock(NamedTuple):
 
 
 @subroutine
-def node_features(shape: Shape, cpu: Stock, bw: Stock) -> Floats:
+def node_features(shape: Shape, cpu: Stock, bw: Stock, usual: Floats) -> Floats:
     """Return (NODE_FEATURES, nodes), each row with mean 0.
 
     Six are those of InDS: the CPU and the bandwidth of the node's links, in all and free, and its
-    degree and betweenness. The others say how full it is and how many virtual nodes would fit.
+    degree and betweenness. The others say how many virtual nodes would fit, how full it is, and
+    how full it is as a rule (`usual`).
     """
     nodes = len(shape.degree)
     features = np.empty((NODE_FEATURES, nodes))
@@ -49,19 +50,34 @@ def node_features(shape: Shape, cpu: Stock, bw: Stock) -> Floats:
     _describe(Stock(free, total, 2 * bw.typical), features[4:8])
     _compare(shape.degree, _mean(shape.degree), features[8])
     _compare(shape.betweenness, _mean(shape.betweenness), features[9])
+    for node in range(nodes):
+        features[10, node] = 2 * usual[node]
     _centre(features)
     return features
 
 
 @subroutine
-def link_features(bw: Stock) -> Floats:
+def link_features(bw: Stock, usual: Floats) -> Floats:
     """Return (LINK_FEATURES, links), each row with mean 0."""
     features = np.empty((LINK_FEATURES, len(bw.free)))
     _describe(bw, features[0:4])
     for link in range(len(bw.free)):
-        features[4, link] = features[2, link] ** 3
+        features[4, link], features[5, link] = features[2, link] ** 3, 2 * usual[link]
     _centre(features)
     return features
+
+
+@hot_loop
+def track_use(usual: Floats, stock: Stock, rate: float) -> None:
+    """Move each running mean in `usual` towards the share in use now. It finds the bottlenecks."""
+    for index in range(len(usual)):
+        usual[index] += rate * (_used(stock, index) - usual[index])
+
+
+@hot_loop
+def _used(stock: Stock, index: int) -> float:
+    total = stock.total[index]
+    return float(1 - stock.free[index] / total) if total > 0 else 1.0
 
 
 @hot_loop
@@ -70,8 +86,7 @@ def _describe(stock: Stock, rows: Floats) -> None:
     _compare(stock.total, _mean(stock.total), rows[0])
     _compare(stock.free, _mean(stock.free), rows[1])
     for index in range(len(stock.free)):
-        total = stock.total[index]
-        rows[2, index] = 1 - stock.free[index] / total if total > 0 else 1.0
+        rows[2, index] = _used(stock, index)
     _compare(stock.free, 2 * stock.typical, rows[3])
 
 

@@ -18,7 +18,6 @@ CONTEXT = (
     "one",
     "cpu pressure",
     "bandwidth pressure",
-    "permanence",
     "size",
     "hold",
     "cpu excess",
@@ -39,6 +38,7 @@ class Outlook(NamedTuple):
     nodes: float  # and its number of nodes
     size: float  # this request's revenue over a typical one's
     hold: float  # how long it will stay over how long a typical one does
+    lasting: float  # the share of requests that will outlast the run
 
 
 class History:
@@ -56,12 +56,14 @@ class History:
     def remaining(self) -> float:
         """How many more requests to plan for.
 
-        Without a horizon it is the rest of a presumed run, but at most eight times and at least
-        a sixth of the number seen. A horizon that has been passed counts as none.
+        Without a horizon, or past it, that is the rest of a presumed run, but at most eight times
+        and at least a thirtieth of the number seen. Past that run too, it is as many again.
         """
         if self.horizon is not None and self.seen <= self.horizon:
             return self.horizon - self.seen
-        return max(min(PRESUMED_RUN - self.seen, 8 * self.seen), self.seen / 6)
+        if self.seen > PRESUMED_RUN:
+            return self.seen
+        return max(min(PRESUMED_RUN - self.seen, 8 * self.seen), self.seen / 30)
 
     @property
     def may_refuse(self) -> bool:
@@ -111,7 +113,6 @@ class History:
             1.0,
             _squash(cpu_pressure / 0.7),
             _squash(bw_pressure / 0.4),
-            0.5 - returning,
             _squash(size),
             _squash(hold),
             _squash(min(cpu_pressure, 10.0) ** 6),
@@ -121,9 +122,8 @@ class History:
             2 * math.sqrt(self._refusals) - 0.5,
             _squash(typical_stay / 20),
         )
-        return Outlook(
-            np.array(context), self._cpu or 1.0, self._bw or 1.0, self._nodes, size, hold
-        )
+        typical = self._cpu or 1.0, self._bw or 1.0, self._nodes
+        return Outlook(np.array(context), *typical, size, hold, 1 - returning)
 
     def _in_arrivals(self, time: float | None) -> float:
         if time == 0:

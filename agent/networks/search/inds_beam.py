@@ -1,19 +1,16 @@
 """`inds-beam`: a graph network sets prices and a limit, and the beam search embeds."""
 
-from collections.abc import Mapping
-
 from slicebed.agent.networks.search.beam import SearchOptions
 from slicebed.agent.networks.search.embedder import Effort, Embedder, Embedding
 from slicebed.agent.networks.search.features import Shape
 from slicebed.agent.networks.search.history import History
-from slicebed.agent.networks.search.network import SHAPES, PriceNetwork
+from slicebed.agent.networks.search.network import SHAPES, Layers, PriceNetwork
 from slicebed.agent.placer import Context, Placer, read_options
 from slicebed.agent.weights import Weights, load_weights
 from slicebed.model.errors import InputError
 from slicebed.model.ledger import Resources
 from slicebed.model.placement import Outcome, Rejection
 from slicebed.model.requests import NetworkRequest
-from slicebed.model.schema import Floats
 
 AGENT = "inds-beam"
 
@@ -23,6 +20,8 @@ class Policy:
 
     def __init__(self, network: PriceNetwork, embedder: Embedder, horizon: int | None) -> None:
         self.network, self.embedder, self.history = network, embedder, History(horizon)
+        self.lasting = 0.0
+        """The latest estimate of the share of requests that will outlast the run."""
 
     def place(self, request: NetworkRequest, resources: Resources) -> Outcome:
         """Embed a new request, unless it would cost later requests more than it is worth."""
@@ -48,6 +47,7 @@ class Policy:
         self, request: NetworkRequest, resources: Resources
     ) -> tuple[Embedding | Rejection, float]:
         demand, outlook = request.demand, self.history.outlook(request, resources)
+        self.lasting = outlook.lasting
         node_price, link_price, limit = self.network.quote(outlook, resources, demand.bw.sum())
         return self.embedder.embed(demand, resources, node_price, link_price), limit
 
@@ -75,7 +75,7 @@ class IndsBeam(Placer[NetworkRequest]):
         return self.policy.remap(request, resources)
 
 
-def layers_of(weights: Weights, source: str) -> Mapping[str, Floats]:
+def layers_of(weights: Weights, source: str) -> Layers:
     """Return the network's layers, once they are known to have the shapes that it needs."""
     if {name: array.shape for name, array in weights.arrays.items()} != SHAPES:
         raise InputError(f"{source}: these weights do not fit this version's {AGENT} network")

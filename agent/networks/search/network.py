@@ -19,6 +19,7 @@ from slicebed.agent.networks.search.features import (
     Stock,
     link_features,
     node_features,
+    track_use,
 )
 from slicebed.agent.networks.search.history import CONTEXT, Outlook
 from slicebed.model.jit import kernel
@@ -27,19 +28,27 @@ from slicebed.model.schema import Floats, Ints
 
 HIDDEN = 4
 TERMS = 3  # Chebyshev polynomials of order 0, 1 and 2
-SHAPING = 6  # The leading entries of the context that set the price heads' weights.
+SHAPING = 5  # The leading entries of the context that set the price heads' weights.
 NODE_INPUTS = NODE_FEATURES + HIDDEN
 LEVELS = ("cpu", "bandwidth", "detour", "revenue", "hold")
+USE_MEMORY = 100  # The requests over which a node's or link's usual load is averaged.
 
-SHAPES = {
+CONVOLUTIONS = {
     "first": (HIDDEN, TERMS * NODE_FEATURES + 1),
     "second": (HIDDEN, TERMS * HIDDEN + 1),
-    "node": (NODE_INPUTS, SHAPING),
-    "ends": (NODE_INPUTS, SHAPING),
-    "link": (LINK_FEATURES, SHAPING),
-    "levels": (len(LEVELS), len(CONTEXT) + HIDDEN),
 }
-"""Each layer's weights, (outputs, inputs). A convolution's last input is its bias."""
+"""Their weights are (outputs, inputs), and the last input is the bias."""
+HEADS = {
+    "node": (2, NODE_INPUTS, SHAPING),
+    "ends": (2, NODE_INPUTS, SHAPING),
+    "link": (2, LINK_FEATURES, SHAPING),
+    "levels": (2, len(LEVELS), len(CONTEXT) + HIDDEN),
+}
+"""Each has weights for requests that come and go, and for those that outlast the run."""
+SHAPES: dict[str, tuple[int, ...]] = {**CONVOLUTIONS, **HEADS}
+
+Layers = Mapping[str, Floats]
+_Stock = tuple[Floats, Floats, float]  # numba takes plain tuples faster than named ones.
 
 
 class Quote(NamedTuple):
@@ -54,20 +63,24 @@ def initial_weights(seed: int) -> dict[str, Floats]:
     """Return an untrained network: even prices, and a limit that only the dearest requests pass."""
     rng = np.random.default_rng(seed)
     weights = {name: np.zeros(shape) for name, shape in SHAPES.items()}
-    for name in ("first", "second"):
-        weights[name] = rng.normal(0, 2 / math.sqrt(SHAPES[name][1]), SHAPES[name])
-    weights["levels"][:, 0] = -2.5, -2.0, -2.0, -0.5, 0.0
+    for name, shape in CONVOLUTIONS.items():
+        weights[name] = rng.normal(0, 2 / math.sqrt(shape[1]), shape)
+    weights["levels"][:, :, 0] = (-2.5, -2.0, -1.7, -0.5, 0.0), (-0.9, -2.2, -1.5, -1.8, 0.0)
     return weights
 
 
 class PriceNetwork:
-    """A set of weights on one substrate. Building one loads the compiled code."""
+    """A set of weights, in one run on one substrate. Building one loads the compiled code."""
 
-    def __init__(self, weights: Mapping[str, Floats], shape: Shape) -> None:
-        self._layers = tuple(np.array(weights[name], dtype=np.float64) for name in SHAPES)
+    def __init__(self, weights: Layers, shape: Shape) -> None:
+        self._convolutions, self._heads = (
+            tuple(np.array(weights[name], dtype=np.float64) for name in names)
+            for names in (CONVOLUTIONS, HEADS)
+        )
         self._shape = tuple(shape)
+        self._usual, self._quotes = (np.zeros(len(shape.degree)), np.zeros(len(shape.ends))), 0
         cpu, bw = np.ones(len(shape.degree)), np.ones(len(shape.ends))
-        _forward(self._layers, self._shape, (cpu, cpu, 1.0), (bw, bw, 1.0), np.ones(len(CONTEXT)))
+        self._run((cpu, cpu, 1.0), (bw, bw, 1.0), np.ones(len(CONTEXT)), 0.0)
 
     def quote(self, outlook: Outlook, resources: Resources, asked_bw: float) -> Quote:
         """Price the substrate for a request whose links ask for `asked_bw` in all.
@@ -78,7 +91,7 @@ class PriceNetwork:
         """
         cpu = resources.free_cpu.copy(), resources.total_cpu.copy(), outlook.cpu / outlook.nodes
         bw = resources.free_bw.copy(), resources.total_bw.copy(), outlook.bw / outlook.nodes
-        node, link, levels = _forward(self._layers, self._shape, cpu, bw, outlook.context)
+        node, link, levels = self._run(cpu, bw, outlook.context, outlook.lasting)
         cpu_level, bw_level, detour_level, revenue_level, hold_power = levels.tolist()
         # The search counts in units of bandwidth over a link of middling price.
         unit = (bw_level + detour_level) / outlook.bw
@@ -90,20 +103,34 @@ class PriceNetwork:
             worth / max(hold, 1e-30) / unit + detour_share * asked_bw,
         )
 
+    def _run(
+        self, cpu: _Stock, bw: _Stock, context: Floats, lasting: float
+    ) -> tuple[Floats, Floats, Floats]:
+        self._quotes += 1
+        memory = *self._usual, 1 / min(self._quotes, USE_MEMORY)
+        layers = self._convolutions, self._heads
+        return _forward(*layers, self._shape, cpu, bw, memory, context, lasting)
+
 
 @kernel
 def _forward(
-    layers: tuple[Floats, ...],
+    convolutions: tuple[Floats, ...],
+    heads: tuple[Floats, ...],
     fixed: tuple[Ints, Floats, Floats, Floats],
-    cpu: tuple[Floats, Floats, float],
-    bw: tuple[Floats, Floats, float],
+    cpu: _Stock,
+    bw: _Stock,
+    memory: tuple[Floats, Floats, float],
     context: Floats,
+    lasting: float,
 ) -> tuple[Floats, Floats, Floats]:
     """Return positive factors: for each node, for each link, and for each of LEVELS."""
-    first, second, node_head, ends_head, link_head, level_head = layers
-    shape = Shape(*fixed)
-    features = node_features(shape, Stock(*cpu), Stock(*bw))
-    embedding = convolve(convolve(features, shape, first), shape, second)
+    node_head, ends_head = _blend(heads[0], lasting), _blend(heads[1], lasting)
+    link_head, level_head = _blend(heads[2], lasting), _blend(heads[3], lasting)
+    shape, (usual_cpu, usual_bw, rate) = Shape(*fixed), memory
+    track_use(usual_cpu, Stock(*cpu), rate)
+    track_use(usual_bw, Stock(*bw), rate)
+    features = node_features(shape, Stock(*cpu), Stock(*bw), usual_cpu)
+    embedding = convolve(convolve(features, shape, convolutions[0]), shape, convolutions[1])
     nodes, links = len(shape.degree), len(shape.ends)
 
     node, end, link = np.zeros(nodes), np.zeros(nodes), np.zeros(links)
@@ -124,7 +151,7 @@ def _forward(
     _apply_head(node_head[NODE_FEATURES:], context, embedding, node)
     _apply_head(ends_head[:NODE_FEATURES], context, features, end)
     _apply_head(ends_head[NODE_FEATURES:], context, embedding, end)
-    _apply_head(link_head, context, link_features(Stock(*bw)), link)
+    _apply_head(link_head, context, link_features(Stock(*bw), usual_bw), link)
     for index in range(links):
         link[index] += (end[shape.ends[index, 0]] + end[shape.ends[index, 1]]) / 2
     _exponentiate(node, 4.0)
@@ -152,6 +179,15 @@ def convolve(features: Floats, shape: Shape, weights: Floats) -> Floats:
             value = result[output, node] + weights[output, len(terms)]
             result[output, node] = value / (1 + abs(value))
     return result
+
+
+@subroutine
+def _blend(head: Floats, lasting: float) -> Floats:
+    blended = np.zeros(head.shape[1:])
+    for row in range(len(blended)):
+        _add(blended[row], 1 - lasting, head[0, row])
+        _add(blended[row], lasting, head[1, row])
+    return blended
 
 
 @hot_loop

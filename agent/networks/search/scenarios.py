@@ -25,46 +25,46 @@ TRAINING_TOPOLOGIES = (
 )
 FAMILIES = {"real": 0.35, "sparse": 0.15, "dense": 0.25, "hubs": 0.17, "fat-tree": 0.08}
 PERMANENT_SHARE = 0.3  # Of the workloads, those whose requests never leave.
-SLOW_SHARE = 0.07  # And those whose requests outlast most of the run.
+SLOW_SHARE = 0.1  # And those whose requests outlast most of the run.
+# Demands are whole, so that requests can share their records; capacities are scaled to suit.
+DEMANDS = ((0, 20), (0, 50), (1, 9), (1, 4), (5, 15))
 
 
 def draw_scenario(
-    rng: np.random.Generator,
-    count: int = 240,
-    topologies: Sequence[str] = TRAINING_TOPOLOGIES,
+    rng: np.random.Generator, count: int = 240, topologies: Sequence[str] = TRAINING_TOPOLOGIES
 ) -> NetworkWorkload:
     """Return a workload of `count` requests. Most are more than the substrate can carry."""
     kind = rng.random()
     permanent, slow = kind < PERMANENT_SHARE, kind > 1 - SLOW_SHARE
     substrate = _draw_substrate(rng, topologies, uneven=rng.random() < (0.7 if permanent else 0.25))
+    servers = len(substrate.graph.servers)
     traffic = NetworkTraffic(
         count=count,
-        nodes=(
-            int(rng.integers(2, 4)),
-            min(int(rng.integers(7, 13)), len(substrate.graph.servers)),
-        ),
+        nodes=(int(rng.integers(2, 4)), min(int(rng.integers(7, 13)), servers)),
         link_probability=rng.uniform(0.3, 0.6),
         connect="attach" if rng.random() < 0.3 else "redraw",
         arrivals="poisson" if rng.random() < 0.5 else "regular",
+        cpu=DEMANDS[rng.integers(len(DEMANDS))],
+        bw=DEMANDS[rng.integers(len(DEMANDS))],
     )
     # How many requests the CPU would hold at once, and how many the bandwidth would at two hops.
     if permanent or slow:
-        by_cpu = count * _log_uniform(rng, 0.5, 1.7)
-        by_bw = by_cpu * _log_uniform(rng, 0.6, 2.5)
-        traffic = _sized(traffic, substrate, by_cpu, by_bw)
+        by_cpu = count * _log_uniform(rng, 0.45, 1.8 if permanent else 1.2)
+        by_bw = by_cpu * _log_uniform(rng, 0.6, 2.5 if permanent else 5)
         lifetime = None if permanent else count * _log_uniform(rng, 0.7, 3)
+        substrate = _scaled(substrate, traffic, by_cpu, by_bw)
         return _workload(rng, substrate, traffic.replace(lifetime=lifetime))
-    by_cpu = len(substrate.graph.servers) * _log_uniform(rng, 0.5, 2)
+    by_cpu = servers * _log_uniform(rng, 0.5, 2)
     by_bw = len(substrate.links) * _log_uniform(rng, 0.12, 0.5)
-    traffic = _sized(traffic, substrate, by_cpu, by_bw)
-    lifetime, wanted = min(by_cpu, by_bw) * rng.uniform(0.5, 1.2), rng.uniform(0.6, 1.0)
+    substrate = _scaled(substrate, traffic, by_cpu, by_bw)
+    lifetime, wanted = min(by_cpu, by_bw) * rng.uniform(0.5, 1.2), rng.uniform(0.62, 1.02)
     # Where bottlenecks decide, capacities say little of the load that can be carried.
     for _ in range(3):
         workload = _workload(rng, substrate, traffic.replace(lifetime=min(lifetime, count / 3)))
-        surplus = Trial(workload, Effort.quick(4)).baseline.accepted / count - wanted
+        surplus = Trial(workload, Effort.quick(2)).baseline.accepted / count - wanted
         if abs(surplus) < 0.08:
             break
-        lifetime *= math.exp(3 * surplus)
+        lifetime *= math.exp(4 * surplus)
     return workload
 
 
@@ -97,18 +97,21 @@ def _draw_substrate(rng: np.random.Generator, topologies: Sequence[str], uneven:
     )
 
 
-def _sized(
-    traffic: NetworkTraffic, substrate: Substrate, by_cpu: float, by_bw: float
-) -> NetworkTraffic:
-    """Return `traffic` with demands of which the substrate holds so many requests' worth."""
+def _scaled(
+    substrate: Substrate, traffic: NetworkTraffic, by_cpu: float, by_bw: float
+) -> Substrate:
+    """Return `substrate` with the CPU and the bandwidth for so many requests of `traffic`."""
     sizes = range(traffic.nodes[0], traffic.nodes[1] + 1)
     links = fmean(max(n - 1, traffic.link_probability * n * (n - 1) / 2) for n in sizes)
     graph = substrate.graph
-    cpu = graph.cpu.sum() / by_cpu / fmean(sizes)
+    cpu = by_cpu * fmean(sizes) * fmean(traffic.cpu) / graph.cpu.sum()
     # A server of a fat-tree has one link, which must carry all the links of its virtual node.
-    widest = graph.link_bw.mean() * (0.12 if graph.is_switch.any() else 0.4)
-    bw = min(graph.link_bw.sum() / by_bw / (2 * links), widest)
-    return traffic.replace(cpu=(0.1 * cpu, 1.9 * cpu), bw=(0.1 * bw, 1.9 * bw))
+    narrowest = (8 if graph.is_switch.any() else 2.5) / graph.link_bw.mean()
+    bw = fmean(traffic.bw) * max(by_bw * 2 * links / graph.link_bw.sum(), narrowest)
+    return Substrate(
+        nodes=tuple(n.replace(cpu=n.cpu * cpu) if n.cpu else n for n in substrate.nodes),
+        links=tuple(link.replace(bw=link.bw * bw) for link in substrate.links),
+    )
 
 
 def _workload(
@@ -118,7 +121,7 @@ def _workload(
     return NetworkWorkload(
         substrate=substrate,
         requests=draw_networks(traffic, int(rng.integers(2**31))),
-        horizon=round(traffic.count * rng.uniform(1, 1.2)),
+        horizon=round(traffic.count * rng.uniform(1, 1.06)),
     )
 
 

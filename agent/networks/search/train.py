@@ -5,7 +5,7 @@ them towards the nudge that earned more. Both runs see the same requests, so luc
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Sequence
 from statistics import fmean
 
 import numpy as np
@@ -13,43 +13,44 @@ from pydantic import Field
 
 from slicebed.agent.networks.search.embedder import Effort
 from slicebed.agent.networks.search.inds_beam import AGENT, layers_of
-from slicebed.agent.networks.search.network import SHAPES, initial_weights
+from slicebed.agent.networks.search.network import CONVOLUTIONS, HEADS, Layers, initial_weights
 from slicebed.agent.networks.search.scenarios import draw_scenario
 from slicebed.agent.networks.search.trial import Trial
 from slicebed.agent.placer import read_options
 from slicebed.agent.training import Feedback, TrainJob
 from slicebed.agent.weights import Weights
 from slicebed.model.generate import draw_like
+from slicebed.model.placement import Slice
 from slicebed.model.schema import Count, Floats, Positive, Record
 from slicebed.model.workload import NetworkWorkload
 
-Layers = Mapping[str, Floats]
-
-POOL = 250  # Scenarios are drawn once and replayed, since drawing one costs as much as a step.
+POOL = 200  # Scenarios are drawn once and replayed, since drawing one costs as much as a step.
 REPLAYS = 4  # Steps on each draw of a user's workload.
 LONGEST_DRAW = 2000  # Requests in one of those draws.
 REPORT_EVERY = 25  # Steps between checkpoints, and between points of the analytic curve.
 CHECKS = 6  # Fresh workloads on which fine-tuned weights must match those they came from.
+FIRST_SPREAD = 0.08  # The difference between a step's two rewards that is expected at first.
 
 
 class Settings(Record):
     """The options of `slicebed train inds-beam@KEY=VALUE`."""
 
-    steps: Count = 6000
+    steps: Count = 3000
     """Pairs of runs, unless the job has a time limit."""
-    width: int = Field(default=10, ge=1, le=4096)
+    width: int = Field(default=5, ge=1, le=4096)
     """Of the search in training. Prices learned with a narrow beam carry over to a wide one."""
     rate: Positive | None = None
-    """The first step's length, in nudges; it falls to a tenth. 0.025, or 0.006 when fine-tuning."""
+    """The first step's length, in nudges; it falls to nothing. 0.05, or 0.005 when fine-tuning."""
 
 
 def nudge_sizes() -> dict[str, Floats]:
     """Return each weight's standard deviation in a nudge: most for those that act everywhere."""
-    sizes = {name: np.full(shape, 0.08) for name, shape in SHAPES.items()}
-    for head in ("node", "ends", "link"):
-        sizes[head][:, 0] = 0.16
-    sizes["levels"][:] = 0.12
-    sizes["levels"][-1] = 0.04  # The power of the time held is the touchiest.
+    sizes = {name: np.full(shape, 0.04) for name, shape in CONVOLUTIONS.items()}
+    sizes |= {name: np.full(shape, 0.1) for name, shape in HEADS.items()}
+    sizes["node"][:, :, 0] = sizes["ends"][:, :, 0] = 0.22
+    sizes["link"][:, :, 0] = 0.25
+    sizes["levels"][:, :, 0] = 0.16
+    sizes["levels"][:, -1] = 0.04  # The power of the time held is the touchiest.
     return sizes
 
 
@@ -57,10 +58,11 @@ def train(job: TrainJob) -> Weights:
     """Train from nothing or from `job.start`; with `job.feedback`, on measured rewards as well."""
     settings = read_options(Settings, job.options, AGENT)
     start = layers_of(job.start, "--weights") if job.start else initial_weights(job.seed)
-    rate = settings.rate or (0.006 if job.start else 0.025)
-    layers, step, spread = start, 0, 0.03
+    rate = settings.rate or (0.005 if job.start else 0.05)
+    layers, step = start, 0
+    spreads: dict[str, float] = {}
     if resumed := job.resume():
-        layers, step, spread = resumed.arrays, resumed.details["step"], resumed.details["spread"]
+        layers, step, spreads = resumed.arrays, resumed.details["step"], resumed.details["spreads"]
     trials, sizes = _Trials(job, Effort.quick(settings.width)), nudge_sizes()
 
     recent: list[float] = []
@@ -69,12 +71,18 @@ def train(job: TrainJob) -> Weights:
         nudge = {name: size * rng.standard_normal(size.shape) for name, size in sizes.items()}
         feedback = job.feedback if job.feedback and job.feedback.due() else None
         trial = trials.at(step)
-        up, down = (_reward(trial, _moved(layers, nudge, way), feedback) for way in (1, -1))
+        runs = [trial.play(_moved(layers, nudge, way)) for way in (1, -1)]
+        up, down = (trial.reward(run.tally, _delivered(run.running, feedback)) for run in runs)
 
-        # Differences count against their running size, and an outlier no more than three times it.
-        spread = math.sqrt(0.99 * spread**2 + 0.01 * min((up - down) ** 2, 25 * spread**2) + 1e-8)
-        lead = min(max((up - down) / spread, -3.0), 3.0)
-        layers = _moved(layers, nudge, lead * rate * (1 - 0.9 * done))
+        # A difference counts against the usual one in its scenario, so that all have equal say.
+        scenario = "measured" if feedback else "drawn" if job.workload else str(step % POOL)
+        usual = spreads.get(scenario, FIRST_SPREAD)
+        spreads[scenario] = math.sqrt(0.8 * usual**2 + 0.2 * (up - down) ** 2 + 1e-5)
+        lead = (up - down) / spreads[scenario]
+        # Each half of a head learns only as far as it was used.
+        used = np.array([1 - runs[0].lasting, runs[0].lasting]).reshape(2, 1, 1)
+        nudge |= {name: nudge[name] * used for name in HEADS}
+        layers = _moved(layers, nudge, lead * rate * (1 - done))
         step += 1
 
         if feedback:
@@ -84,26 +92,24 @@ def train(job: TrainJob) -> Weights:
         if recent and (step % REPORT_EVERY == 0 or job.workload):
             job.record(step, fmean(recent))
             recent.clear()
-        if step % REPORT_EVERY == 0:
-            job.checkpoint(layers, {"step": step, "spread": spread})
+        if step % REPORT_EVERY == 0 or feedback:
+            job.checkpoint(layers, {"step": step, "spreads": spreads})
 
     # The checks are analytic, so they have no say in what was learned from packets alone.
-    checks = min(CHECKS, sum(point.source == "analytic" for point in job.curve) // 4)
-    if job.start and trials.gain(layers, start, checks) < 0:
+    checked = job.start and (not job.feedback or "drawn" in spreads)
+    if checked and trials.gain(layers, start) <= 0:
         layers = start
     return Weights(AGENT, layers, {"steps": step, "seed": job.seed, "kept_start": layers is start})
 
 
 def _moved(layers: Layers, nudge: Layers, length: float) -> Layers:
-    return {name: layers[name] + length * nudge[name] for name in SHAPES}
+    return {name: layers[name] + length * nudge[name] for name in layers}
 
 
-def _reward(trial: Trial, layers: Layers, feedback: Feedback | None = None) -> float:
-    """Play one run. With `feedback`, the slices running at its end must prove themselves."""
-    played = trial.play(layers)
-    verdicts = zip(played.running, feedback.judge(played.running), strict=True) if feedback else ()
-    failed = {held.request.id for held, verdict in verdicts if verdict and not verdict.met}
-    return trial.reward(played.tally(failed))
+def _delivered(running: Sequence[Slice], feedback: Feedback | None) -> float:
+    """Return the share of slices that lose no packets. Those running stand for the whole run."""
+    verdicts = feedback.judge(running) if feedback else []
+    return fmean([verdict.met for verdict in verdicts if verdict] or [1.0])
 
 
 class _Trials:
@@ -121,16 +127,19 @@ class _Trials:
         if key not in self._kept:
             if job.workload:
                 self._kept.clear()
-            self._kept[key] = self._trial(self._draw(0, number), self._effort)
+            self._kept[key] = self._trial(self._draw(0, number))
         return self._kept[key]
 
-    def gain(self, layers: Layers, other: Layers, count: int) -> float:
-        """Return how much more `layers` earn than `other`, on fresh workloads at full width."""
-        fresh = (self._trial(self._draw(1, number), Effort.full(64)) for number in range(count))
-        return sum(_reward(trial, layers) - _reward(trial, other) for trial in fresh)
+    def gain(self, layers: Layers, other: Layers) -> float:
+        """Return how much more `layers` earn than `other`, on workloads not trained on."""
+        gain = 0.0
+        for number in range(CHECKS):
+            trial = self._trial(self._draw(1, number))
+            gain += trial.reward(trial.play(layers).tally) - trial.reward(trial.play(other).tally)
+        return gain
 
-    def _trial(self, workload: NetworkWorkload, effort: Effort) -> Trial:
-        return Trial(workload, effort, self._job.calibration if self._job.workload else None)
+    def _trial(self, workload: NetworkWorkload) -> Trial:
+        return Trial(workload, self._effort, self._job.calibration if self._job.workload else None)
 
     def _draw(self, series: int, number: int) -> NetworkWorkload:
         rng, like = np.random.default_rng([self._job.seed, number, series + 1]), self._job.workload

@@ -1,6 +1,5 @@
 """Playing a workload for training, and scoring what came of it."""
 
-from collections.abc import Collection, Mapping
 from typing import NamedTuple, cast
 
 from slicebed.agent.episode import Episode
@@ -8,45 +7,35 @@ from slicebed.agent.networks.search.beam import Beam
 from slicebed.agent.networks.search.embedder import Effort, Embedder
 from slicebed.agent.networks.search.features import Shape
 from slicebed.agent.networks.search.inds_beam import Policy
-from slicebed.agent.networks.search.network import PriceNetwork
+from slicebed.agent.networks.search.network import Layers, PriceNetwork
 from slicebed.agent.placer import Context
 from slicebed.model.calibration import Calibration
 from slicebed.model.cost import network_cost, network_revenue
 from slicebed.model.placement import Placement, Slice
 from slicebed.model.requests import NetworkRequest
-from slicebed.model.schema import Floats, Id
 from slicebed.model.workload import NetworkWorkload
-
-# The reward is the gain over `beam` in acceptance, plus these weights times the other gains.
-R2C_WEIGHT = 0.5
-REVENUE_WEIGHT = 0.15
-SHORTFALL_WEIGHT = 1.5  # Revenue below `beam`'s counts this much more.
 
 
 class Tally(NamedTuple):
     """What a run earned."""
 
-    accepted: int
+    accepted: float
     revenue: float
     r2c: float  # Revenue over cost, with each request weighted by its lifetime.
 
 
+# The reward adds up the relative gains over `beam`. Falling below it costs extra, so that no
+# figure is bought with another.
+GAIN_WEIGHTS = Tally(accepted=1.0, revenue=0.1, r2c=0.8)
+SHORTFALL_WEIGHTS = Tally(accepted=2.0, revenue=1.2, r2c=1.0)
+
+
 class Played(NamedTuple):
-    """The requests that a run accepted, and the slices that ran together at its last arrival."""
+    """A finished run."""
 
-    accepted: list[tuple[NetworkRequest, Placement]]
-    running: list[Slice]
-
-    def tally(self, failed: Collection[Id] = ()) -> Tally:
-        """Add up the run. A request that `failed` on the testbed costs, and earns nothing."""
-        count, revenue, earned, spent = 0, 0.0, 0.0, 0.0
-        for request, placement in self.accepted:
-            time = request.lifetime or 1.0
-            spent += time * network_cost(request, placement)
-            if request.id not in failed:
-                income = network_revenue(request)
-                count, revenue, earned = count + 1, revenue + income, earned + time * income
-        return Tally(count, revenue, earned / spent if spent else 1.0)
+    tally: Tally
+    running: list[Slice]  # at its last arrival
+    lasting: float  # the mean share of requests that were expected to outlast it
 
 
 class Trial:
@@ -56,37 +45,42 @@ class Trial:
         self, workload: NetworkWorkload, effort: Effort, calibration: Calibration | None = None
     ) -> None:
         self.workload, self._calibration = workload, calibration
-        self._shape, self._embedder = (
-            Shape.of(workload.substrate),
-            Embedder(workload.substrate, effort),
-        )
-        self.baseline = self._run(Beam(Context.of(workload), self._embedder)).tally()
+        self._shape = Shape.of(workload.substrate)
+        self._embedder = Embedder(workload.substrate, effort)
+        self.baseline = self._run(Beam(Context.of(workload), self._embedder)).tally
 
-    def play(self, weights: Mapping[str, Floats]) -> Played:
+    def play(self, weights: Layers) -> Played:
         """Decide every request as `inds-beam` would with `weights`."""
         network = PriceNetwork(weights, self._shape)
         return self._run(Policy(network, self._embedder, self.workload.horizon))
 
-    def reward(self, tally: Tally) -> float:
-        """Score a run of this workload. `beam` scores 0."""
-        accepted, revenue, r2c = (
-            (mine - its) / its if its else 0.0
-            for mine, its in zip(tally, self.baseline, strict=True)
-        )
-        shortfall = SHORTFALL_WEIGHT * min(revenue, 0.0)
-        return accepted + R2C_WEIGHT * r2c + REVENUE_WEIGHT * revenue + shortfall
+    def reward(self, tally: Tally, delivered: float = 1.0) -> float:
+        """Score a run in which the share `delivered` of the slices worked. `beam` scores 0."""
+        parts = zip(tally, self.baseline, GAIN_WEIGHTS, SHORTFALL_WEIGHTS, strict=True)
+        reward = 0.0
+        for mine, its, weight, extra in parts:
+            gain = delivered * mine / its - 1 if its else 0.0
+            reward += weight * gain + extra * min(gain, 0.0)
+        return reward
 
     def _run(self, placer: Beam | Policy) -> Played:
         """Step the episode that the Gymnasium environments run on, a whole request at a time."""
-        episode = Episode(self.workload, self._calibration)
-        accepted, arrivals = [], 0
+        episode, count = Episode(self.workload, self._calibration), len(self.workload.requests)
+        arrivals, accepted, revenue, earned, spent, lasting = 0, 0, 0.0, 0.0, 0.0, 0.0
         while True:
-            request, remapping = cast(NetworkRequest, episode.request), episode.remapping
-            decide = placer.remap if remapping else placer.place
-            outcome = episode.book(decide(request, episode.resources))
-            if isinstance(outcome, Placement) and not remapping:
-                accepted.append((request, outcome))
-            arrivals += not remapping
-            if arrivals == len(self.workload.requests):
-                return Played(accepted, list(episode.resources.slices.values()))
+            request = cast(NetworkRequest, episode.request)
+            if episode.remapping:
+                episode.book(placer.remap(request, episode.resources))
+            else:
+                outcome = episode.book(placer.place(request, episode.resources))
+                arrivals += 1
+                lasting += placer.lasting / count if isinstance(placer, Policy) else 0.0
+                if isinstance(outcome, Placement):
+                    income, time = network_revenue(request), request.lifetime or 1.0
+                    accepted, revenue = accepted + 1, revenue + income
+                    earned += time * income
+                    spent += time * network_cost(request, outcome)
+            if arrivals == count:
+                tally = Tally(accepted, revenue, earned / spent if spent else 1.0)
+                return Played(tally, list(episode.resources.slices.values()), lasting)
             episode.advance()
