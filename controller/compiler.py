@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from slicebed.controller.addresses import tag_mac
 from slicebed.controller.fabric import Fabric
-from slicebed.controller.rules import Rule, Slot, Step
+from slicebed.controller.rules import NO_PORT, Rule, Slot, Step
 from slicebed.model.errors import InvalidPlacement
 
 
@@ -36,6 +36,15 @@ def compile_service(fabric: Fabric, last_hop: Rule, end: int, address: str) -> R
     """
     host = fabric.hosts[end]
     return last_hop._replace(service_ip=address, host_ip=host.ip, host_mac=host.mac)
+
+
+def compile_anchors(fabric: Fabric) -> list[Rule]:
+    """Return a rule for each switch that drops tag 0, which no slice gets.
+
+    Open vSwitch 3.1 leaks about 450 bytes whenever the last rule with a given set of match fields
+    leaves a table. These rules match the same fields as those of slices, and never leave.
+    """
+    return [Rule(switch.dpid, 1, tag_mac(0), NO_PORT) for switch in fabric.switches.values()]
 
 
 def plan_changes(present: Mapping[Slot, Rule], legs: Iterable[Sequence[Rule]]) -> list[Step]:

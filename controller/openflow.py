@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Any
 
 from slicebed.controller.framework import OPENFLOW_13, ofproto, parser
-from slicebed.controller.rules import ANY_PORT, Rule, Step
+from slicebed.controller.rules import ANY_PORT, NO_PORT, Rule, Step
 
 _IPV4 = 0x0800
 _BLANK_MAC = "a6:a5:a4:a3:a2:a1"  # Stands in for an address while a message is encoded.
@@ -113,6 +113,8 @@ def _match(rule: Rule) -> Any:
 
 
 def _actions(rule: Rule) -> list[Any]:
+    if rule.out_port == NO_PORT:
+        return []
     # A switch drops a frame that is sent to the number of the port that it came in by.
     port = ofproto.OFPP_IN_PORT if rule.out_port == rule.in_port else rule.out_port
     output = parser.OFPActionOutput(port)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, S
 from dataclasses import dataclass, field, replace
 
 from slicebed.controller.addresses import service_ip
-from slicebed.controller.compiler import compile_leg, compile_service, plan_changes
+from slicebed.controller.compiler import compile_anchors, compile_leg, compile_service, plan_changes
 from slicebed.controller.connectivity import compile_connectivity
 from slicebed.controller.fabric import Fabric
 from slicebed.controller.pool import Pool
@@ -50,7 +50,7 @@ class Rulebook:
     def all_rules(self) -> list[Rule]:
         """Return every rule that the switches should hold."""
         held = (rule for slice_ in self.slices.values() for rule in slice_.held_rules.values())
-        return [*self._connectivity, *held]
+        return [*compile_anchors(self.fabric), *self._connectivity, *held]
 
     def install(self, key: Hashable, paths: Paths, service: bool = False) -> None:
         """Install a slice, with a service address if asked."""

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 ANY_PORT = 0
+NO_PORT = 0  # As `out_port`, it drops the frame.
 
 
 class Slot(NamedTuple):

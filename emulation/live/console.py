@@ -20,7 +20,7 @@ load_mininet()
 from mininet.cli import CLI  # noqa: E402
 from mininet.log import lg  # noqa: E402
 
-_MEASURE_SECONDS = 2.0
+_MEASURE_SECONDS = 0.5
 _WELCOME = "Beside Mininet's commands: slices, rules, measure, add, remove, traffic. Try `help`."
 
 
@@ -108,13 +108,16 @@ class Console(CLI):  # type: ignore[misc]
 
     def _answer(self, command: Callable[[], str | None]) -> None:
         """Run a command that Ctrl-C may stop only where it reports progress, never half way."""
-        pressed = threading.Event()
+        pressed, shown = threading.Event(), set()
 
-        def stop_if_pressed(*_: object) -> None:
+        def show(_: float, activity: str) -> None:
             if pressed.is_set():
                 raise KeyboardInterrupt
+            if activity not in shown:
+                shown.add(activity)
+                print(f"{activity}...", flush=True)
 
-        self._network.testbed.progress = stop_if_pressed
+        self._network.testbed.progress = show
         with _handling(signal.SIGINT, lambda *_: pressed.set()):
             if text := command():
                 print(text)

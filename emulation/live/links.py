@@ -26,7 +26,8 @@ class Links:
         cables = [cable for cable in self._testbed.fabric.cables if cable.link in links]
         # A host's end stays up and only loses its carrier, or it would forget its neighbours.
         ends = [end for cable in cables for end in (cable.a, cable.b) if end.dpid is not None]
-        self.changed_at |= dict.fromkeys(links, time.monotonic())
+        changing = (link for link in links if (link in self._testbed.controller.links_down) == up)
+        self.changed_at |= dict.fromkeys(changing, time.monotonic())
         batch("ip", [f"link set dev {end.interface} {'up' if up else 'down'}" for end in ends])
 
     def wait_noticed(self, links: Collection[int], up: bool) -> None:

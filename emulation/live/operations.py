@@ -105,7 +105,8 @@ class LiveNetwork:
         for wanted, held in booked:
             self._record(kind, held.request.id, started)
             if held.placement != wanted.placement:
-                self._record("rerouted", held.request.id, detail=_consequence(held))
+                why = _consequence(held) or "its path as decided is down or full"
+                self._record("rerouted", held.request.id, detail=why)
         self._report_stranded(held for _, held in booked)
         return [held.request.id for _, held in booked]
 

@@ -95,6 +95,11 @@ def script_of(
     return Script(workload, tuple(sorted(cues, key=lambda cue: cue.time)), start, end, peak)
 
 
+def faulty_links(workload: Workload, link_down: Sequence[str] | None) -> frozenset[int]:
+    """Return the links that are to go down. Those must be veth pairs."""
+    return frozenset(_link_cue(workload, "down", option).link for option in link_down or ())
+
+
 def _changes(workload: Workload, result: Result) -> Iterator[SliceCue]:
     present: dict[Id, Slice] = {}
     for (time, kind, request), placement in replay(workload, result):
