@@ -6,6 +6,7 @@ Mbit/s. For virtual networks they are in the workload's units, and a channel is 
 """
 
 from collections import defaultdict
+from collections.abc import Sequence
 from itertools import chain, pairwise
 from typing import TypeAlias
 
@@ -42,6 +43,15 @@ def claim_of(request: Request, placement: Placement, substrate: Substrate) -> Cl
     return _network_claim(request, placement, substrate)
 
 
+def chain_legs(
+    request: ChainRequest, hosts: Sequence[int], rates: Sequence[int], substrate: Substrate
+) -> list[tuple[int, int, float]]:
+    """Return each leg's start, end and Mbit/s. A VNF's whole rate is booked on the leg after it."""
+    stops, bits = (substrate.gateway, *hosts, substrate.gateway), request.packet_bits
+    legs = zip(stops, stops[1:], (request.rate, *rates), strict=False)
+    return [(start, end, rate * bits / 1e6) for start, end, rate in legs]
+
+
 def _arcs(path: Path, start: int, end: int, substrate: Substrate) -> list[int]:
     ids, between = substrate.ids, substrate.graph.arc_between
     if len(path) == 0 or path[0] != start or path[-1] != end:
@@ -75,10 +85,10 @@ def _chain_claim(request: ChainRequest, placement: Placement, substrate: Substra
         claim[host] += 0.0 if placement.instances else rate / vnf.cpu_pps
         claim[nodes + host] += rate / vnf.link_pps
 
-    legs = pairwise((substrate.gateway, *hosts, substrate.gateway))
-    for (start, end), path, pps in zip(legs, paths, (request.rate, *rates), strict=True):
+    legs = chain_legs(request, hosts, rates, substrate)
+    for (start, end, mbit), path in zip(legs, paths, strict=True):
         for arc in _arcs(path, start, end, substrate):
-            claim[2 * nodes + arc] += pps * request.packet_bits / 1e6
+            claim[2 * nodes + arc] += mbit
         for node in path[1:-1]:
             if not substrate.graph.is_switch[node]:
                 raise InvalidPlacement(f"a path runs through {substrate.ids[node]}, not a switch")

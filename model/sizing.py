@@ -9,6 +9,7 @@ import numpy as np
 
 from slicebed.model.bsagd import bsagd_rates
 from slicebed.model.calibration import Calibration
+from slicebed.model.errors import InputError
 from slicebed.model.ledger import Resources
 from slicebed.model.placement import Outcome, Placement, Rejection
 from slicebed.model.requests import ChainRequest
@@ -111,11 +112,11 @@ class Sizer:
 
     def _shortage(self, chain: Chain, hosts: Ints, routes: Routes, rates: Floats) -> str:
         """Say why `chain` does not fit on `hosts`, given the `rates` that it would need."""
-        if len(routes.starts) == 0:
-            return "no path through its servers has room for its traffic"
         deadline = f"the deadline of {chain.deadline * 1e3:g} ms"
         if not rates.all() or (rates * np.maximum(chain.cpu, chain.nic)).max() > 1:
             return f"{deadline} cannot be met at {chain.rate:g} packets/s, even on an empty server"
+        if len(routes.starts) == 0:
+            return f"no path through its servers has room for the rates that {deadline} needs"
         parts = (
             ("CPU", chain.cpu, self.network.free_cpu),
             ("interface", chain.nic, self.network.free_nic),
@@ -141,12 +142,12 @@ def place_on(
     Hosts are positions in the substrate. If the chain does not fit there, the `Rejection` says why.
     """
     if len(hosts) != len(request.vnfs):
-        raise ValueError(f"{len(request.vnfs)} VNFs need as many hosts, not {len(hosts)}")
+        raise InputError(f"{len(request.vnfs)} VNFs need as many hosts, not {len(hosts)}")
     sizer = Sizer(resources, prices, calibration)
     chain, ids = sizer.chain(request), resources.substrate.ids
     for vnf, host, allowed in zip(request.vnfs, hosts, chain.allowed, strict=True):
         if host not in range(len(ids)):
-            raise ValueError(f"the host {host!r} is not the position of a node")
+            raise InputError(f"the host {host!r} is not the position of a node")
         if not allowed[host]:
             return Rejection(f"{vnf.name} may not run on {ids[host]}")
     return sizer.fit(chain, np.array(hosts, dtype=np.int64))

@@ -87,18 +87,25 @@ def _bill(
     return resources, power
 
 
-def candidates(sizer: Sizer, pools: Pools, prices: Floats, chain: Chain) -> list[Candidate]:
+def candidates(
+    sizer: Sizer, pools: Pools, prices: Floats, chain: Chain, *, calm: bool
+) -> list[Candidate]:
     """Return up to four placements of `chain`; `prices` say which rows of `pools` are scarce.
 
     They take the least scarce capacity, on full servers or on empty ones, or cost the least money,
-    with power or without. The list is empty if the chain fits nowhere.
+    with power or without. While it is `calm`, only money counts. The list is empty if the chain
+    fits nowhere.
     """
     network, members, cuts = sizer.network, pools.members, pools.cuts
-    packed = _scarcity_tariff(network, members, cuts, prices, TUNE[1], 0.0, TUNE)
     spread = _scarcity_tariff(network, members, cuts, prices, 0.0, TUNE[2], TUNE)
     cheap = tightest_fit(network, sizer.money)
+    tariffs = [cheap._replace(power=spread.power)]
+    if not calm:
+        tariffs[:0] = _scarcity_tariff(network, members, cuts, prices, TUNE[1], 0.0, TUNE), spread
     found: list[Candidate] = []
-    for tariff in (packed, spread, cheap, cheap._replace(power=packed.power)):
+    for tariff in (*tariffs, cheap):
+        if tariff is cheap and not any(each.power_cost for each in found):
+            break
         hosts, rates = np.zeros(len(chain.cpu), np.int64), np.empty(len(chain.cpu))
         fits, routes = search(network, chain, tariff, hosts, rates)
         if fits:
@@ -107,8 +114,4 @@ def candidates(sizer: Sizer, pools: Pools, prices: Floats, chain: Chain) -> list
             money = _bill(sizer.money, network.tenants, *placed)
             strain, _ = _bill(spread, network.tenants, *placed)
             found.append(Candidate(hosts, tariff, rates, use, *money, strain))
-        elif tariff is spread and not found:
-            break
-        if tariff is cheap and network.tenants[network.servers].all():
-            break
     return found

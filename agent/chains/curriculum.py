@@ -85,7 +85,7 @@ class Curriculum:
 
     @cached_property
     def _validation_seeds(self) -> range:
-        each = len(self._workload.requests) if self._workload else 200
+        each = len(self._workload.requests) if self._workload else 250
         return range(_FIRST_EPISODE - min(max(_VALIDATION_REQUESTS // each, 1), 8), _FIRST_EPISODE)
 
     def _environment(self, seed: int) -> ChainEnv:

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from slicebed.agent.chains.environment import CandidateEnv
 from slicebed.agent.chains.forecast import LEAST_PRIORITY
 from slicebed.agent.chains.observer import POWER_COST, RESOURCE_COST
-from slicebed.agent.chains.pools import Pools
+from slicebed.agent.chains.pools import OUT, Pools
 from slicebed.agent.chains.prices import shadow_prices
 from slicebed.model.schema import Flags, Floats
 
@@ -116,4 +116,4 @@ class Hindsight(gymnasium.Wrapper[NDArray[np.float32], int, NDArray[np.float32],
                 room[rows, periods],
                 _ROUNDS,
             )
-        return prices @ own, bool((load + need <= awake[:, None] + freed).all())
+        return prices @ own, bool((load + need <= awake[:, None] + freed)[:OUT].all())

@@ -13,6 +13,7 @@ from scipy.sparse.csgraph import shortest_path
 from slicebed.agent.chains.larac import larac
 from slicebed.agent.chains.placer import ChainPlacer
 from slicebed.agent.placer import Context, read_options
+from slicebed.model.claims import chain_legs
 from slicebed.model.delay import bounded_delay
 from slicebed.model.placement import Instance, Outcome, Path, Placement
 from slicebed.model.requests import ChainRequest
@@ -89,10 +90,7 @@ class Holu(ChainPlacer):
     def _legs(
         self, request: ChainRequest, hosts: Sequence[int], rate: int
     ) -> list[tuple[int, int, float]]:
-        gateway = self.context.substrate.gateway
-        stops, rates = (gateway, *hosts, gateway), (request.rate, *self._booked(hosts, rate))
-        mbit = request.packet_bits / 1e6
-        return [(*ends, pps * mbit) for ends, pps in zip(pairwise(stops), rates, strict=True)]
+        return chain_legs(request, hosts, self._booked(hosts, rate), self.context.substrate)
 
     def _slack(
         self, request: ChainRequest, hosts: tuple[int, ...], paths: Sequence[Path], rate: int

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from slicebed.agent.chains.candidates import Candidate, candidates
 from slicebed.agent.chains.forecast import OUTLOOKS, History, Outlook
 from slicebed.agent.chains.placer import KEPT, fit_or_move
-from slicebed.agent.chains.pools import ROWS, Pools
+from slicebed.agent.chains.pools import OUT, ROWS, Pools
 from slicebed.agent.chains.search import search
 from slicebed.model.placement import Outcome, Placement
 from slicebed.model.requests import ChainRequest
@@ -37,6 +37,10 @@ SERVER_WORTH = 0.325
 """The cost of a full server, in mean priorities. At the paper's prices it makes η₂ = 0.001."""
 
 _MOST_CHARGE = 5.0  # times the priority
+_CALM = 0.5  # Nothing is scarce while the expected demand is under this share of every row's room.
+_WAKING = (
+    1.0  # Past this multiple of the room on servers that are on, another will be needed anyway.
+)
 
 
 class View(NamedTuple):
@@ -67,6 +71,7 @@ class Observer:
         self._plain = Tariff(speeds, speeds, 0 * speeds, 0 * speeds, money.tolls)
         self._server_cost = float((money.cpu + money.hop + money.power)[servers].mean())
         self._scarcity = np.zeros(ROWS)
+        self._calm = True
         self._blocked = 0.0  # the recent share of requests that found no room
 
     def observe(self, sizer: Sizer, request: ChainRequest) -> View | None:
@@ -76,7 +81,7 @@ class Observer:
             self._scarcity = np.pad(
                 self._scarcity, (0, ROWS * len(self.pools) - len(self._scarcity))
             )
-        found = candidates(sizer, self.pools, self._scarcity, chain)
+        found = candidates(sizer, self.pools, self._scarcity, chain, calm=self._calm)
         if not found:
             rates = self.unhindered_rates(chain)
             self._blocked += (rates[0] > 0) * (1 - self._blocked) / 32
@@ -88,8 +93,11 @@ class Observer:
         outlook = self.history.outlook(capacity[0], capacity[1])
         pressure = outlook.load / np.maximum(outlook.room, 1e-3 * capacity[0] + 1e-12)
         self._note_scarcity(outlook.prices[1] + 0.2 * outlook.prices[2], pressure, capacity[0])
+        self._calm = pressure.max() < _CALM and self._blocked < 0.01
         priority = outlook.priority / outlook.mean_priority
         terms = self._terms(found, outlook, priority)
+        if (outlook.load[:OUT] > _WAKING * capacity[2, :OUT]).any():
+            terms[:, POWER_COST] = 0.0
         observation = np.empty(OBSERVATION, np.float32)
         observation[:FEATURES] = self._state(found[0].use, terms[0], outlook, capacity, pressure)
         observation[FEATURES] = priority

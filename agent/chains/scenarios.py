@@ -1,7 +1,7 @@
 """Randomly drawn workloads of chains: what the shipped weights are trained and judged on."""
 
 import math
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -67,6 +67,9 @@ def _settled(family: Family, rng: np.random.Generator) -> Family:
         slow_servers=rng.random() < 0.2,
         load=_between(rng, 0.15, 0.9) if rng.random() < 0.15 else _between(rng, 0.9, 2.6),
     )
+    if not drawn.horizon and not drawn.departures:
+        # With no end in sight, a policy that expected heavy loads would idle under ordinary ones.
+        drawn = replace(drawn, load=_between(rng, 0.6, 1.6))
     given = {field.name: getattr(family, field.name) for field in fields(Family)}
     return Family(**vars(drawn) | {key: value for key, value in given.items() if value is not None})
 

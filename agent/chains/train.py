@@ -15,7 +15,7 @@ from slicebed.agent.training import TrainJob
 from slicebed.agent.weights import Weights
 from slicebed.model.schema import Flags
 
-REPORTS = 16
+REPORTS = 8
 """How often in a run the policy is validated, and a checkpoint saved."""
 
 
