@@ -5,6 +5,7 @@ import signal
 import socket
 import subprocess
 import sys
+import sysconfig
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -134,7 +135,7 @@ class Emulator:
         ours, theirs = socket.socketpair()  # It has no name, so no other user can connect to it.
         environment = os.environ | {
             "PATH": search_path(),
-            "PYTHONPATH": os.pathsep.join(folder or os.curdir for folder in sys.path),
+            "PYTHONPATH": os.pathsep.join(_added_imports()),
             "OMP_NUM_THREADS": "1",
         }
         with theirs:
@@ -169,6 +170,12 @@ class Emulator:
             "the testbed could not start in namespaces of its own; "
             "in a container, that takes the --privileged option"
         )
+
+
+def _added_imports() -> list[str]:
+    """The import path, less this Python's own folders, which would upset any other one inside."""
+    own = (sysconfig.get_path("stdlib"), sysconfig.get_path("purelib"))
+    return [folder or os.curdir for folder in sys.path if not folder.startswith(own)]
 
 
 def _start_capture(testbed: "Testbed", path: Path) -> None:

@@ -37,9 +37,9 @@ class Infrastructure:
 
 def _patched_cables(settings: Settings, fabric: Fabric) -> set[Cable]:
     """The cables that can be patch ports, which cost a packet nothing to cross."""
-    shaped = shaped_links(settings)
+    wired = shaped_links(settings) | settings.wired
     return {
         cable
         for cable in fabric.cables
-        if not (settings.veth or cable.link in shaped or None in (cable.a.dpid, cable.b.dpid))
+        if not (settings.veth or cable.link in wired or None in (cable.a.dpid, cable.b.dpid))
     }

@@ -71,7 +71,9 @@ def stages_of(
     stages = []
     parts = zip(request.vnfs, placement.hosts, placement.rates, stage_slots(placement), strict=True)
     for position, (vnf, server, rate, slots) in enumerate(parts):
-        service = dilation / (rate * speeds[server])
+        real_rate = rate * speeds[server]
+        service = dilation / real_rate
+        room = math.ceil(QUEUE_DEADLINES * request.deadline * real_rate)
         stage = Stage(
             flow=flow,
             position=position,
@@ -81,7 +83,7 @@ def stages_of(
             next_is_local=len(placement.paths[position + 1]) == 1,
             service=service,
             hold=(slots - 1) * service,
-            queue_limit=max(SHORTEST_QUEUE, math.ceil(QUEUE_DEADLINES * request.deadline * rate)),
+            queue_limit=max(SHORTEST_QUEUE, room),
         )
         stages.append((server, stage))
     return stages

@@ -39,6 +39,8 @@ class Settings:
     """For networks: the packets per second of model time that one unit of bandwidth stands for."""
     veth: bool = False
     """Make every link a veth pair, which can be captured and taken down, and not a patch port."""
+    wired: frozenset[int] = frozenset()
+    """The links that are veth pairs even without `veth`."""
     functions: Mapping[str, str] = field(default_factory=dict)
     """The users' own code for VNFs, by name, as FILE.py:FUNCTION."""
     ryu_manager: Path | None = None
@@ -55,6 +57,7 @@ class Settings:
     @classmethod
     def of(cls, workload: Workload, **others: Any) -> "Settings":
         """Return settings that suit `workload`, with any other field given by its name."""
+        fitted: dict[str, Any]
         if isinstance(workload, NetworkWorkload):
             fitted = {"frame_bytes": STANDARD_FRAME_BYTES, "packets_per_unit": _scale(workload)}
         else:

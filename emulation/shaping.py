@@ -25,6 +25,7 @@ BUFFER_PACKETS = 64
 SPARE_PACKETS = 32
 
 _SLOWEST = 100.0  # Bytes/s. Below that, the time of a burst overflows tc's arithmetic.
+_FASTEST = 1e10  # Bytes/s. No machine fills such a link, and tc cannot count much further.
 _BURST_SECONDS = 0.001  # What a late timer may catch up on.
 _WHOLE, _OTHER = 1, 2  # The classes of the whole link, and of frames with no class of their own.
 _LAST_CLASS = 0xFFF  # The u32 classifier numbers its entries with twelve bits.
@@ -160,11 +161,12 @@ class Shapers:
                     f"filter add dev {end.interface} parent 1: protocol all u32 match u32 0 0 "
                     f"action mirred egress redirect dev link_{link}",
                 ]
-        buffer = max(BUFFER_PACKETS, round(BUFFER_SECONDS * capacity / self._frame_bytes))
+        held = BUFFER_SECONDS * min(capacity, _FASTEST)
+        buffer = max(BUFFER_PACKETS, round(held / self._frame_bytes))
         self._lanes[link] = [_Lane(name, pid, capacity, share, buffer) for name, pid in places]
 
     def _wall_rate(self, lane: _Lane, booked: float) -> float:
-        return max(_SLOWEST, lane.capacity * lane.share * booked / self._dilation)
+        return min(_FASTEST, max(_SLOWEST, lane.capacity * lane.share * booked / self._dilation))
 
     def _set_link_rate(self, lane: _Lane) -> None:
         self._set_rate(lane, _WHOLE, 1.0)

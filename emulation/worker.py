@@ -49,7 +49,11 @@ def start_fork_server() -> None:
     from multiprocessing import forkserver
 
     forkserver.set_forkserver_preload(_PRELOADED)
-    forkserver.ensure_running()
+    before = signal.signal(signal.SIGINT, signal.SIG_IGN)  # Inherited. Ctrl-C is for the run.
+    try:
+        forkserver.ensure_running()
+    finally:
+        signal.signal(signal.SIGINT, before)
 
 
 class Worker(Generic[AnyJob]):
@@ -112,7 +116,6 @@ def _roomy(end: socket.socket) -> Connection:
 
 
 def _serve(connection: Connection, name: str, urgency: Urgency, make: Callable[[], Job]) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the run to handle.
     Path("/proc/self/comm").write_text(name)
     try:
         job = make()
@@ -122,7 +125,8 @@ def _serve(connection: Connection, name: str, urgency: Urgency, make: Callable[[
             wake_at, watched = job.work()
             timeout = None if wake_at == math.inf else max(0.0, wake_at - time.monotonic())
             # Unlike poll and epoll in Python, select takes a timeout finer than a millisecond.
-            if commands in select.select([commands, *watched], (), (), timeout)[0]:
+            waited_for: list[int | socket.socket] = [commands, *watched]
+            if commands in select.select(waited_for, (), (), timeout)[0]:
                 method, arguments, keywords = connection.recv()
                 connection.send((True, getattr(job, method)(*arguments, **keywords)))
     except Exception as error:

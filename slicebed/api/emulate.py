@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
-from slicebed.agent.registry import PlacerSpec
+from slicebed.agent.registry import PLACERS, PlacerSpec, spec_name, split_spec
 from slicebed.agent.weights import load_weights
 from slicebed.api.place import place
 from slicebed.controller.process import checked_ryu_manager
@@ -15,7 +15,7 @@ from slicebed.emulation.example import example_workload
 from slicebed.emulation.fidelity import HEADROOM
 from slicebed.emulation.live.functions import checked_functions
 from slicebed.emulation.live.journal import Entry
-from slicebed.emulation.live.script import Script, script_of
+from slicebed.emulation.live.script import Script, faulty_links, script_of
 from slicebed.emulation.measurement import Measurement, Traffic, check_size, overdriven
 from slicebed.emulation.outcomes import check_unbroken, summarise
 from slicebed.emulation.prerequisites import check_machine
@@ -80,11 +80,11 @@ def emulate(
     settings = Settings.of(
         workload,
         faults=faults or Calibration(),
-        veth=bool(link_down),
+        wired=faulty_links(workload, link_down),
         functions=checked_functions(vnf or (), workload),
         ryu_manager=checked_ryu_manager(ryu_manager),
     )
-    known = load_weights(weights).calibration if weights else Calibration()
+    known = _calibration(placer, weights)
     if placement:
         _check_placement(workload, placement, placer, headroom)
     elif headroom is None:
@@ -154,6 +154,12 @@ def _run(
 
     played = emulator.call(play, script, traffic)
     return played.measurement, played.events
+
+
+def _calibration(placer: PlacerSpec | None, weights: Path | str | None) -> Calibration:
+    """What measured training left in the weights. Those of one's own placer are in any format."""
+    is_own = placer and split_spec(spec_name(placer))[0] not in PLACERS
+    return Calibration() if is_own or weights is None else load_weights(weights).calibration
 
 
 def _check_placement(
