@@ -4,13 +4,14 @@ import math
 
 import numpy as np
 
+from slicebed.model.calibration import Calibration
 from slicebed.model.schema import Floats
 from slicebed.model.substrate import Substrate
 from slicebed.model.workload import ChainWorkload
 
 
-def priority_bound(workload: ChainWorkload) -> float:
-    """Bound the priority sum of chains that never leave.
+def priority_bound(workload: ChainWorkload, real: Calibration | None = None) -> float:
+    """Bound the priority sum of chains that never leave, on servers of these `real` speeds.
 
     Each chain is given its cheapest conceivable form: all on one of the servers nearest to the
     gateway. The servers' interfaces are then pooled and filled as a fractional knapsack. The bound
@@ -30,7 +31,8 @@ def priority_bound(workload: ChainWorkload) -> float:
     priorities = np.array([request.priority for request in requests])
     order = np.argsort(-priorities / sizes, kind="stable")
     sizes, priorities = sizes[order], priorities[order]
-    room = len(workload.substrate.graph.servers) - (np.cumsum(sizes) - sizes)
+    speeds = (real or Calibration()).speeds(workload.substrate)[workload.substrate.graph.servers]
+    room = speeds.sum() - (np.cumsum(sizes) - sizes)
     bound = float(priorities @ np.clip(room / sizes, 0, 1))
     return bound if (priorities % 1).any() else math.floor(bound + 1e-6)
 

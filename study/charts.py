@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -14,12 +13,11 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from slicebed.model.errors import SlicebedError
 from slicebed.model.files import write_file
 from slicebed.study import style
 from slicebed.study.intervals import Estimate
 from slicebed.study.page import Plot
-from slicebed.study.pool import Failure, run_locally
+from slicebed.study.pool import map_locally
 
 
 @dataclass(frozen=True)
@@ -215,11 +213,8 @@ def _render(chart: Chart) -> tuple[str, bytes, bytes]:
 def publish(charts: Sequence[Chart], folder: Path, jobs: int) -> dict[str, Plot]:
     """Save each chart in `folder` as PDF and PNG, and return its plot for a page, by name."""
     plots = {}
-    with closing(run_locally(_render, charts, jobs)) as rendered:
-        for chart, forms in rendered:
-            if isinstance(forms, Failure):
-                raise SlicebedError(f"could not draw {chart.name}: {forms.cause}")
-            plots[chart.name] = Plot(forms[0], chart.caption)
-            write_file(folder / f"{chart.name}.pdf", forms[1])
-            write_file(folder / f"{chart.name}.png", forms[2])
+    for chart, (markup, pdf, png) in zip(charts, map_locally(_render, charts, jobs), strict=True):
+        plots[chart.name] = Plot(markup, chart.caption)
+        write_file(folder / f"{chart.name}.pdf", pdf)
+        write_file(folder / f"{chart.name}.png", png)
     return plots

@@ -1,5 +1,6 @@
 """The report of a run on the testbed."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from slicebed.emulation.recording import Recording
@@ -37,20 +38,20 @@ def write_emulation_report(
         blocks += _delays(summary)
         blocks += [
             Heading(_FLOWS[summary.kind].capitalize()),
-            flow_table(summary, recording, whole=True),
+            *_flow_tables(summary, recording),
             Definitions([(name, MEANINGS[name]) for name in summary.totals.verdicts]),
         ]
     if summary.totals.accepted < summary.totals.requests:
         blocks += [Heading("Rejections"), rejection_table(workload, result, whole=True)]
-    if summary.flows:
-        blocks += [*_about_cards(summary), slice_cards(substrate, where, summary, recording)]
     if summary.events:
         blocks += [Heading("Events"), _events(summary)]
+    if summary.flows:
+        blocks += [*_about_cards(summary), slice_cards(substrate, where, summary, recording)]
     blocks += [Heading("Measured and imposed"), _method(summary)]
     blocks += [Heading("The testbed"), _testbed(summary)]
     subtitle = (
         f"Placed by {summary.placer or 'a given result'} with seed {summary.seed}, and run for "
-        f"{summary.seconds:g} s of model time on Open vSwitch at time dilation "
+        f"{summary.seconds:,.4g} s of model time on Open vSwitch at time dilation "
         f"{summary.dilation:g}."
     )
     write_page(path, f"{summary.workload} on the testbed", subtitle, blocks)
@@ -106,7 +107,7 @@ def _topology(substrate: Substrate, where: drawing.Plan, recording: Recording) -
 
 def _delays(summary: Summary) -> list[Block]:
     if summary.kind == "networks":
-        caption = "The measured delay and loss of each virtual link, named as network/link."
+        caption = "The measured delay and loss of each virtual link."
         figure = emulation_plots.of_virtual_links(summary.flows)
         return [Heading("Delay and loss"), Plot(style.svg(figure), caption)]
     caption = (
@@ -116,6 +117,14 @@ def _delays(summary: Summary) -> list[Block]:
     )
     figure = emulation_plots.against_model(summary.flows)
     return [Heading("Measured against modelled delay"), Plot(style.svg(figure), caption)]
+
+
+def _flow_tables(summary: Summary, recording: Recording) -> list[Table]:
+    """Return the whole table, after its worst rows if they would be hard to find in it."""
+    worst, whole = flow_table(summary, recording), flow_table(summary, recording, whole=True)
+    if summary.totals.lost and len(worst.rows) < len(whole.rows):
+        return [replace(worst, caption="The virtual links that fared worst.", note=""), whole]
+    return [whole]
 
 
 def _about_cards(summary: Summary) -> list[Block]:

@@ -6,11 +6,14 @@ import signal
 import sys
 import threading
 import traceback
-from collections.abc import Callable, Generator, Iterable
-from contextlib import suppress
+from collections.abc import Callable, Generator, Iterable, Sequence
+from contextlib import closing, suppress
 from dataclasses import dataclass
+from functools import partial
 from multiprocessing.connection import Connection, wait
 from typing import Any, Generic, TypeVar
+
+from slicebed.model.errors import SlicebedError
 
 Task = TypeVar("Task")
 Answer = TypeVar("Answer")
@@ -136,3 +139,30 @@ def run_locally(
     finally:
         for worker in workers.values():
             worker.stop()
+
+
+def _answer_at(
+    function: Callable[[Task], Answer], tasks: Sequence[Task], position: int
+) -> Answer | SlicebedError:
+    try:
+        return function(tasks[position])
+    except SlicebedError as error:
+        return error
+
+
+def map_locally(
+    function: Callable[[Task], Answer], tasks: Sequence[Task], jobs: int
+) -> list[Answer]:
+    """Return the answers in the order of `tasks`, or raise an error if any task fails."""
+    if jobs == 1 or len(tasks) == 1:
+        return [function(task) for task in tasks]
+    answers: dict[int, Answer] = {}
+    by_position = partial(_answer_at, function, tasks)
+    with closing(run_locally(by_position, range(len(tasks)), jobs)) as finished:
+        for position, answer in finished:
+            if isinstance(answer, SlicebedError):
+                raise answer
+            if isinstance(answer, Failure):
+                raise SlicebedError(f"a part of the study failed: {answer.cause}")
+            answers[position] = answer
+    return [answers[position] for position in range(len(tasks))]

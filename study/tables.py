@@ -2,6 +2,7 @@
 
 import csv
 import io
+import textwrap
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -68,26 +69,33 @@ _LATEX = str.maketrans(
 )
 
 
-def _latex_cell(cell: Cell) -> str:
+def _latex_cell(cell: Cell, side: str = "l") -> str:
     text = str(cell).replace("--", "-\0-").translate(_LATEX).replace("\0", "{}")
+    if side == "r" and str(cell).startswith("-"):
+        text = "$-$" + text[1:]
     return rf"\textbf{{{text}}}" if isinstance(cell, Strong) else text
+
+
+def _latex_heading(name: str, side: str) -> str:
+    lines = [_latex_cell(part) for part in textwrap.wrap(name, 14, break_long_words=False)]
+    return rf"\shortstack[{side}]{{" + r"\\".join(lines) + "}" if lines[1:] else "".join(lines)
 
 
 def latex(table: Table) -> str:
     """Return a `table*` environment, which needs the booktabs package and no other."""
 
-    def line(cells: Sequence[Cell]) -> str:
-        return "    " + " & ".join(map(_latex_cell, cells)) + r" \\"
+    def line(cells: Iterable[str]) -> str:
+        return "    " + " & ".join(cells) + r" \\"
 
     lines = [
         r"\begin{table*}",
-        r"  \centering\footnotesize",
+        r"  \centering\scriptsize\setlength{\tabcolsep}{4pt}",
         rf"  \caption{{{_latex_cell(table.caption)}}}",
         rf"  \begin{{tabular}}{{{table.align}}}",
         r"    \toprule",
-        line(table.columns),
+        line(map(_latex_heading, table.columns, table.align)),
         r"    \midrule",
-        *map(line, table.rows),
+        *(line(map(_latex_cell, row, table.align)) for row in table.rows),
         r"    \bottomrule",
         r"  \end{tabular}",
         r"\end{table*}",

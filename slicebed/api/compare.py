@@ -35,7 +35,7 @@ def compare(
     folder, workers = Path(out), Workers(jobs, scheduler)
     sweep = Sweep.parse(sweep) if isinstance(sweep, str) else sweep
     sources = [workloads] if isinstance(workloads, Source) else workloads
-    trials = make_trials(sources, seed_range(seeds), sweep, redraw)
+    trials = make_trials(sources, seed_range(seeds), sweep, redraw, workers.jobs)
     example = trials[0].requests.unpack()
     if isinstance(placers, str):
         placers = [name for name in placers.split(",") if name.strip()]

@@ -1,7 +1,8 @@
 """Turning workloads, seeds and a sweep into the requests that every placer will face."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from slicebed.model.errors import InputError
@@ -10,6 +11,7 @@ from slicebed.model.parsing.source import naming
 from slicebed.model.reading import draws_requests, load_workload
 from slicebed.model.workload import Workload
 from slicebed.study.comparison.sweeps import Sweep
+from slicebed.study.pool import map_locally
 from slicebed.study.runs.cell import Requests, Trial
 
 Source = Workload | Path | str
@@ -26,20 +28,20 @@ def seed_range(seeds: int) -> range:
 
 
 def make_trials(
-    sources: Sequence[Source], seeds: range, sweep: Sweep | None, redraw: bool
+    sources: Sequence[Source], seeds: range, sweep: Sweep | None, redraw: bool, jobs: int = 1
 ) -> list[Trial]:
     """Return a trial for each workload, point of the sweep and seed, in that order."""
     if not sources:
         raise InputError("a comparison needs at least one workload")
     trials: list[Trial] = []
     for name, source in zip(_names(sources), sources, strict=True):
-        found = list(_trials(name, source, seeds, sweep, redraw))
+        found = _trials(name, source, seeds, sweep, redraw, jobs)
         if trials and found[0].requests.kind != trials[0].requests.kind:
             raise InputError(
                 f"{name} holds {found[0].requests.kind} and {trials[0].workload} holds "
                 f"{trials[0].requests.kind}; compare one kind at a time"
             )
-        trials += sorted(found, key=lambda trial: trial.point or 0)
+        trials += found
     return trials
 
 
@@ -63,21 +65,34 @@ def _names(sources: Sequence[Source]) -> list[str]:
 
 
 def _trials(
-    name: str, source: Source, seeds: range, sweep: Sweep | None, redraw: bool
-) -> Iterator[Trial]:
+    name: str, source: Source, seeds: range, sweep: Sweep | None, redraw: bool, jobs: int
+) -> list[Trial]:
     given = load_workload(source) if isinstance(source, Path | str) else source
     path = source if isinstance(source, Path | str) and draws_requests(source) else None
-    packed = Requests.of(given)
-    for seed in seeds:
-        workload = given
-        if path is not None:
-            workload = load_workload(path, seed)
-        elif redraw:
-            workload = draw_like(given, seed)
-        if sweep is None:
-            yield Trial(name, None, seed, packed if workload is given else Requests.of(workload))
-            continue
-        for point in sweep.points:
-            with naming(name):
-                swept = sweep.apply(workload, point, seed)
-            yield Trial(name, point, seed, Requests.of(swept))
+    if not (path or redraw or sweep):
+        packed = Requests.of(given)
+        return [Trial(name, None, seed, packed) for seed in seeds]
+    drawn = map_locally(partial(_of_seed, name, given, path, sweep, redraw), seeds, jobs)
+    return [trial for at_one_point in zip(*drawn, strict=True) for trial in at_one_point]
+
+
+def _of_seed(
+    name: str,
+    workload: Workload,
+    path: Path | str | None,
+    sweep: Sweep | None,
+    redraw: bool,
+    seed: int,
+) -> list[Trial]:
+    """Return a seed's trial at each point. The file at `path`, if any, draws its own requests."""
+    if path is not None:
+        workload = load_workload(path, seed)
+    elif redraw:
+        workload = draw_like(workload, seed)
+    if sweep is None:
+        return [Trial(name, None, seed, Requests.of(workload))]
+    with naming(name):
+        return [
+            Trial(name, point, seed, Requests.of(sweep.apply(workload, point, seed)))
+            for point in sweep.points
+        ]

@@ -39,6 +39,8 @@ def write_report(folder: Path, experiment: Experiment, results: Results, jobs: i
     plots[charts[0].name] = replace(plots[charts[0].name], number=experiment.first_figure)
     verdicts = claims_table(claims)
     table = summaries.summary_table(results, experiment.measures)
+    pooled = replace(results, sweep="")
+    against = summaries.summary_table(pooled, experiment.measures, baseline=results.placers[0])
     tally = [
         (f"{sum(claim.verdict == verdict for claim in claims)} of {len(claims)}", words)
         for verdict, words in (
@@ -56,15 +58,18 @@ def write_report(folder: Path, experiment: Experiment, results: Results, jobs: i
         Heading("The paper's claims"),
         verdicts,
         Heading("The paper's figures"),
-        Paragraph("They carry the paper's numbers. Whiskers are 95% intervals over the runs."),
+        Paragraph("They are numbered as in the paper. Whiskers are 95% intervals over the runs."),
         *(plots[chart.name] for chart in charts if chart.wide),
         Plots([plots[chart.name] for chart in charts if not chart.wide]),
+        Heading("slicebed's default"),
+        Paragraph("These differences are averaged over all numbers of requests."),
+        against,
         Heading("All results"),
         table,
         *summaries.record(results, [*experiment.settings, *experiment.placers.items()]),
     ]
     rows = ([str(cell) for cell in row] for row in verdicts.rows)
     write_file(folder / "claims.csv", csv_text(["source", "claim", "measured", "verdict"], rows))
-    summaries.write_latex(folder, [table])
+    summaries.write_latex(folder, [table, against])
     write_page(folder / "report.html", experiment.title, experiment.citation, blocks)
     return claims

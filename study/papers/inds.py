@@ -10,7 +10,7 @@ from slicebed.study import measures, summaries
 from slicebed.study.charts import Chart, Panel
 from slicebed.study.intervals import Estimate, estimate
 from slicebed.study.measures import ACCEPTANCE, R2C, TOTAL_TIME, Measure
-from slicebed.study.papers.claims import Claim, above, descending, ordering, verdict
+from slicebed.study.papers.claims import Claim, above, below, descending, ordering, verdict
 from slicebed.study.papers.experiment import Experiment
 from slicebed.study.results import Results
 from slicebed.study.runs.cell import Requests, Trial
@@ -159,9 +159,11 @@ def claims(results: Results) -> list[Claim]:
         of_figure(8, "InDS has the highest revenue to cost.", highest),
         ranking(8, A3C, NRM, MWF, DPGA),
         of_figure(9, "InDS uses the most server capacity.", highest),
+        of_figure(9, "Of the baselines, VNE-NRM uses the most.", above(NRM, _RIVALS)),
         of_figure(10, "InDS uses the most link capacity.", highest),
         of_figure(11, "InDS takes the longest paths.", highest),
-        of_figure(12, "InDS puts the most load on its servers.", highest),
+        of_figure(11, "A3C-GCN takes the shortest paths.", below(A3C, (INDS, *_RIVALS))),
+        of_figure(12, "Server stress ranks InDS, VNE-NRM, A3C-GCN.", descending(INDS, NRM, A3C)),
         of_figure(13, "InDS embeds the most virtual links per substrate link.", highest),
         of_figure(14, "DPGA takes the longest.", above(DPGA, (INDS, *_RIVALS))),
         of_figure(

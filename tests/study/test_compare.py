@@ -70,7 +70,7 @@ def test_a_sweep_of_servers_keeps_the_requests(chains, networks):
         assert (len(larger.substrate.graph.servers), larger.requests) == (30, workload.requests)
     pinned = preset("saddqn-pinned").with_requests(count=3).draw()
     with pytest.raises(InputError, match="name the servers"):
-        Sweep("servers", [30]).apply(pinned, 30, seed=0)
+        make_trials([pinned], range(2), Sweep("servers", [30]), redraw=False, jobs=2)
 
 
 def test_a_distribution_is_drawn_anew_for_each_seed(root):

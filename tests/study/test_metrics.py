@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from slicebed.api.place import place
 from slicebed.model.bound import priority_bound
+from slicebed.model.calibration import Calibration
 from slicebed.model.generate import preset
 from slicebed.model.metrics import metrics
 from slicebed.model.placement import Instance, Placement, Rejection
@@ -114,3 +115,10 @@ def test_no_placer_passes_the_bound(seed, count, servers):
     workload = preset("saddqn").on(f"fattree:4:{servers}").with_requests(count=count).draw(seed)
     reached = metrics(workload, place(workload, "bestfit"))["priority_sum"]
     assert reached <= priority_bound(workload) <= sum(r.priority for r in workload.requests)
+
+
+def test_servers_at_half_speed_bound_like_half_as_many():
+    eight = preset("saddqn").draw()
+    four = preset("saddqn").on("fattree:4:4").draw()
+    halved = Calibration(server_speed={f"h{number}": 0.5 for number in range(1, 9)})
+    assert priority_bound(eight, halved) == priority_bound(four) < priority_bound(eight)

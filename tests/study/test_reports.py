@@ -1,54 +1,15 @@
 """The reports of a run on the testbed and of training, from simulated packets."""
 
-import numpy as np
 import pytest
 
 from slicebed.agent.training import CurvePoint, ErrorPoint
 from slicebed.api.place import place
-from slicebed.emulation.measurement import Measurement
-from slicebed.emulation.outcomes import summarise
-from slicebed.emulation.recording import FlowRecord, Recording
-from slicebed.emulation.settings import Settings
 from slicebed.model.calibration import Calibration
 from slicebed.model.generate import preset
-from slicebed.model.replay import still_present
-from slicebed.model.simulation import AnalyticProbe
 from slicebed.study.emulation_report import write_emulation_report
 from slicebed.study.emulation_tables import flow_table, rejection_table
 from slicebed.study.training_report import write_training_report
-from slicebed.traffic.packets import Packets
-
-
-def simulated_run(workload, placer, faults=None, seconds=0.5):
-    """Return the result, summary and recording that a perfect testbed would give."""
-    faults = faults or Calibration()
-    result = place(workload, placer)
-    slices = {held.request.id: held for held in still_present(workload, result)}
-    flows = []
-    for trace in AnalyticProbe(workload.substrate, faults).measure([*slices.values()], seconds, 0):
-        arrived = trace.received * 0
-        seen_at = np.zeros(len(trace.sent) - trace.lost, dtype=np.int64)
-        packets = Packets(trace.sent, trace.sent, trace.received, trace.received, arrived, seen_at)
-        flows.append(
-            FlowRecord(
-                history=((0.0, slices[trace.request]),),
-                link=trace.link,
-                rate=len(trace.sent) / seconds,
-                legs=1,
-                requested=len(trace.sent),
-                packets=packets,
-                proof=0,
-                receivers=frozenset([0]),
-                counters=(),
-                shaped=1,
-            )
-        )
-    recording = Recording(tuple(flows), 4.5, Packets.none(), 0, (0, 0), 1, False, "kernel", 0)
-    run = {"seed": 0, "timeline": False, "headroom": 0.0, "ready_seconds": 1.0, "events": ()}
-    settings = Settings.of(workload, faults=faults)
-    run |= {"workload": workload.name, "seconds": seconds}
-    summary = summarise(Measurement(recording), settings, result, Calibration(), **run)
-    return result, summary, recording
+from tests.study.simulated import simulated_run
 
 
 @pytest.fixture
@@ -79,10 +40,11 @@ def test_chains_with_awkward_names_and_a_slow_server(chains, report):
         assert words in page.text
 
 
-def test_networks_show_every_virtual_link_and_the_terminal_the_worst(networks, report):
+def test_networks_show_every_virtual_link_and_the_terminal_the_worst(report):
+    networks = preset("inds").on("waxman:16:30").with_requests(count=10).draw()
     names = map(networks.substrate.link_name, range(len(networks.substrate.links)))
     page, summary, recording = report(
-        networks, "nrm", Calibration(link_capacity=dict.fromkeys(list(names)[:5], 0.1))
+        networks, "nrm", Calibration(link_capacity=dict.fromkeys(list(names)[:3], 0.001))
     )
     lossy = summary.totals.verdicts["lossy"]
     assert 0 < lossy < 40 < len(summary.flows) < page.tags.count("tr")
