@@ -1,4 +1,4 @@
-"""`python -m benchmarks.search.ablation`: what each part of `inds-beam` adds, on unseen graphs."""
+"""`python -m benchmarks.quality.search`: what each part of `inds-beam` adds, on unseen graphs."""
 
 import argparse
 import tempfile
