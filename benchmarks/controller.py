@@ -73,7 +73,6 @@ def _fail_a_link(testbed: "Testbed", workload: Workload, slices: Sequence[Slice]
     with LiveNetwork(testbed, workload, entries.append) as network:
         testbed.dilation = 2 * dilation_for_load(slices, testbed.settings)
         network.arrive(slices)
-        network.bookings.warm_up(slices[0])
         testbed.start()
         time.sleep(1)
         network.links.switch([link], up=False)

@@ -101,20 +101,19 @@ class Controller:
     def install(self, key: Hashable, paths: Paths, service: bool = False) -> tuple[int, ...]:
         """Install a slice and return a tag for each path. `service` adds a service address."""
         with self._lock:
-            self.book.install(key, paths, service)
+            self.install_all({key: paths}, service)
             return self.tags(key)
 
-    def move(self, key: Hashable, paths: Paths) -> tuple[int, ...]:
-        """Give a slice new paths and return their tags. The old rules stay until `settle`.
+    def install_all(self, slices: Mapping[Hashable, Paths], service: bool = False) -> None:
+        """Install several slices in one change: all of them, or none."""
+        with self._lock:
+            self.book.install(slices, service)
+
+    def move_all(self, moves: Mapping[Hashable, Paths]) -> None:
+        """Give slices new paths in one change. The old rules stay until `settle`.
 
         A path that joins the same hosts as before keeps its tag.
         """
-        with self._lock:
-            self.move_all({key: paths})
-            return self.tags(key)
-
-    def move_all(self, moves: Mapping[Hashable, Paths]) -> None:
-        """Move several slices in one change."""
         with self._lock:
             self.book.move(moves)
 
@@ -123,10 +122,10 @@ class Controller:
         with self._lock:
             self.book.settle(keys)
 
-    def remove(self, key: Hashable) -> None:
-        """Remove a slice."""
+    def remove(self, *keys: Hashable) -> None:
+        """Remove slices in one change."""
         with self._lock:
-            self.book.remove(key)
+            self.book.remove(*keys)
 
     def avoid(self, links: Collection[int]) -> None:
         """Lead the hosts' own traffic around these links."""

@@ -52,15 +52,16 @@ class Rulebook:
         held = (rule for slice_ in self.slices.values() for rule in slice_.held_rules.values())
         return [*compile_anchors(self.fabric), *self._connectivity, *held]
 
-    def install(self, key: Hashable, paths: Paths, service: bool = False) -> None:
-        """Install a slice, with a service address if asked."""
-        if key in self.slices:
-            raise ValueError(f"slice {key!r} is already installed")
-        empty = Slice(self._services.take() if service else None)
+    def install(self, slices: Mapping[Hashable, Paths], service: bool = False) -> None:
+        """Install slices, each with a service address if asked."""
+        if twice := [key for key in slices if key in self.slices]:
+            raise ValueError(f"slice {twice[0]!r} is already installed")
+        empty = {key: Slice(self._services.take() if service else None) for key in slices}
         try:
-            self._change({key: (empty, paths)})
+            self._change({key: (empty[key], paths) for key, paths in slices.items()})
         except BaseException:
-            self._release(empty)
+            for each in empty.values():
+                self._release(each)
             raise
 
     def move(self, moves: Mapping[Hashable, Paths]) -> None:
@@ -81,10 +82,12 @@ class Rulebook:
             self.tags.give_back(self.slices[key].held_tags - new.held_tags)
         self.slices.update(settled)
 
-    def remove(self, key: Hashable) -> None:
-        """Remove a slice and free its tags."""
-        self._apply([Step(delete=list(self.slices[key].held_rules.values()))])
-        self._release(self.slices.pop(key))
+    def remove(self, *keys: Hashable) -> None:
+        """Remove slices and free their tags."""
+        rules = [rule for key in keys for rule in self.slices[key].held_rules.values()]
+        self._apply([Step(delete=rules)])
+        for key in keys:
+            self._release(self.slices.pop(key))
 
     def avoid(self, down: Collection[int]) -> None:
         """Lead the hosts' own traffic around the links with these indices."""

@@ -1,20 +1,21 @@
 """Who holds what on a network whose links fail. Nothing here touches the network."""
 
-from collections.abc import Collection
+import math
+from bisect import bisect_left
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 
 from slicebed.model.claims import TOLERANCE
-from slicebed.model.delay import bounded_delay
+from slicebed.model.delay import bounded_delay, percentile_delay
 from slicebed.model.errors import InvalidPlacement
-from slicebed.model.ledger import Ledger, Resources
+from slicebed.model.ledger import Ledger
 from slicebed.model.placement import Path, Placement, Rejection, Slice
 from slicebed.model.requests import ChainRequest
 from slicebed.model.routing import route
 from slicebed.model.schema import Id
-from slicebed.model.sizing import place_on
 from slicebed.model.workload import Workload
 
 
@@ -42,18 +43,20 @@ class Bookings:
         """
         key = wanted.request.id
         old = self.ledger.release(key) if key in self.slices else None
-        held = self._detour(wanted) or wanted
-        request = held.request
-        if isinstance(request, ChainRequest) and (late := lateness(held)):
-            request = request.replace(deadline=request.deadline + late)  # Better late than never.
-        try:
-            self.ledger.commit(request, held.placement)
-        except InvalidPlacement as refusal:
-            if old:
-                self.ledger.restore(old)
-            return Rejection(f"rerouted slices have taken its room: {refusal}")
-        self.slices[key] = held
-        return held
+        for held in self._forms(wanted):
+            request = held.request
+            if isinstance(request, ChainRequest) and (late := lateness(held)):
+                request = request.replace(deadline=request.deadline + late)
+            try:
+                self.ledger.commit(request, held.placement)
+            except InvalidPlacement as refusal:
+                reason = f"rerouted slices have taken its room: {refusal}"
+            else:
+                self.slices[key] = held
+                return held
+        if old:
+            self.ledger.restore(old)
+        return Rejection(reason)
 
     def release(self, key: Id) -> None:
         """Give back what a slice holds."""
@@ -70,36 +73,42 @@ class Bookings:
         booked = map(self.book, broken)
         return [new for new in booked if isinstance(new, Slice) and self.failed_link(new) is None]
 
-    def warm_up(self, held: Slice) -> None:
-        """Load the compiled code that a reroute needs, so that the first one is as quick as any."""
-        host = held.placement.hosts[0]
-        route(self._usable(), [(host, host, 0.0)])
-        if isinstance(held.request, ChainRequest):
-            place_on(held.placement.hosts, held.request, self._usable())
+    def warm_up(self) -> None:
+        """Load the compiled code that booking needs, so that the first is as quick as any."""
+        route(self.ledger.resources, [(0, 0, 0.0)])
+        percentile_delay(1.0, [2.0], [2], 99.0)
 
-    def _detour(self, held: Slice) -> Slice | None:
-        """Return the slice on paths that work and have room, or None if there are none."""
-        resources, request, old = self._usable(), held.request, held.placement
-        paths = _mended_paths(held, resources)
-        if paths is None:
-            return None
+    def _forms(self, wanted: Slice) -> Iterator[Slice]:
+        """Yield the forms in which a slice could run, the best first."""
+        request, old = wanted.request, wanted.placement
+        paths = self._mended_paths(wanted)
+        if paths is None or paths == old.paths:
+            yield wanted
+            return
         new = replace(old, paths=paths)
         if isinstance(request, ChainRequest) and not old.instances:
-            # More switches take longer. Higher rates win that back, if the servers have room.
-            promised = bounded_delay(request, old)
-            if bounded_delay(request, new) > promised:
-                aim = request.replace(deadline=min(promised, request.deadline))
-                if isinstance(faster := place_on(old.hosts, aim, resources), Placement):
-                    new = faster
-        return Slice(request, new)
+            yield Slice(request, _sped_up(request, new, bounded_delay(request, old)))
+        yield Slice(request, new)  # Better late than never.
 
-    def _usable(self) -> Resources:
-        resources = self.ledger.resources
-        free = resources.free_bw.copy()
+    def _mended_paths(self, held: Slice) -> tuple[Path, ...] | None:
+        """Keep each path that works and has room, and route the others anew if they can be."""
+        resources, paths = self.ledger.resources, list(held.placement.paths)
+        room = resources.free_bw.copy()
         for u, v in resources.substrate.graph.ends[list(self.down)].tolist():
-            free[[resources.channel(u, v), resources.channel(v, u)]] = -np.inf
-        free.flags.writeable = False  # Or the kernels would be compiled for a second type.
-        return replace(resources, free_bw=free)
+            room[[resources.channel(u, v), resources.channel(v, u)]] = -np.inf
+        broken = {}
+        for leg, (path, demand) in enumerate(zip(paths, _demands(held), strict=True)):
+            channels = [resources.channel(*hop) for hop in pairwise(path)]
+            if (room[channels] + TOLERANCE >= demand).all():
+                np.subtract.at(room, channels, demand)
+            else:
+                broken[leg] = path[0], path[-1], demand
+        detours = route(resources, broken.values(), room)
+        if detours is None:
+            return None
+        for leg, detour in zip(broken, detours, strict=True):
+            paths[leg] = detour
+        return tuple(paths)
 
 
 def lateness(held: Slice) -> float:
@@ -111,22 +120,20 @@ def lateness(held: Slice) -> float:
     return late if late > TOLERANCE * request.deadline else 0.0
 
 
-def _mended_paths(held: Slice, resources: Resources) -> tuple[Path, ...] | None:
-    """Keep each path that has room, and route the others anew."""
-    paths, room = list(held.placement.paths), resources.free_bw.copy()
-    broken = {}
-    for leg, (path, demand) in enumerate(zip(paths, _demands(held), strict=True)):
-        channels = [resources.channel(*hop) for hop in pairwise(path)]
-        if (room[channels] + TOLERANCE >= demand).all():
-            np.subtract.at(room, channels, demand)
-        else:
-            broken[leg] = path[0], path[-1], demand
-    detours = route(resources, broken.values(), room)
-    if detours is None:
-        return None
-    for leg, detour in zip(broken, detours, strict=True):
-        paths[leg] = detour
-    return tuple(paths)
+def _sped_up(request: ChainRequest, placement: Placement, aim: float) -> Placement:
+    """Win back the time that more switches take, by raising all rates in proportion.
+
+    That keeps whatever the placer allowed for, such as headroom and slow servers.
+    """
+
+    def raised(permille: int) -> Placement:
+        rates = (-(-rate * (1000 + permille) // 1000) for rate in placement.rates)
+        return replace(placement, rates=tuple(rates))
+
+    enough = math.ceil(1000 * (bounded_delay(request, placement) / aim - 1))
+    return raised(
+        bisect_left(range(enough), True, key=lambda n: bounded_delay(request, raised(n)) <= aim)
+    )
 
 
 def _demands(held: Slice) -> list[float]:

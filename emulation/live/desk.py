@@ -46,11 +46,8 @@ class Desk:
 
     def open(self) -> str:
         """Install the session's slices and start their traffic."""
-        slices = self._session.slices
         self._testbed.recorder.keeping = False
-        self._install(slices)
-        if slices:
-            self._network.bookings.warm_up(slices[0])
+        self._install(self._session.slices)
         return self.traffic("on")
 
     def slices(self) -> str:

@@ -38,6 +38,7 @@ class LiveNetwork:
         self._failure: Exception | None = None
 
     def __enter__(self) -> Self:
+        self.bookings.warm_up()
         self.testbed.controller.on_links = lambda: self._submit(self._repairer, self._repair)
         return self
 

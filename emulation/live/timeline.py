@@ -65,7 +65,7 @@ class _Player:
         self._fault_times = [cue.time for cue in script.cues if isinstance(cue, LinkCue)]
 
     def play(self) -> Recording | Strain:
-        self._prepare()
+        self._testbed.prepare(cue.slice for cue in self._script.cues if isinstance(cue, SliceCue))
         for (time, _), cues in groupby(self._script.cues, lambda cue: (cue.time, cue.kind)):
             if time > self._script.start and (strain := self._wait_until(time)):
                 return strain
@@ -79,13 +79,6 @@ class _Player:
         self._network.wait()
         self._testbed.shift_clock(self._script.start)
         return self._lookout.finish()
-
-    def _prepare(self) -> None:
-        """Do ahead of time what would make the first arrivals and the first reroute slow."""
-        slices = [cue.slice for cue in self._script.cues if isinstance(cue, SliceCue)]
-        self._testbed.prepare(slices)
-        if slices and self._fault_times:
-            self._network.bookings.warm_up(slices[0])
 
     def _now(self) -> float:
         return self._script.start + self._testbed.now()

@@ -68,6 +68,9 @@ class FakeNetwork:
         self.tables.connected(dpid, self.switches[dpid])
         self._drain()
 
+    def install(self, key, paths, service=False):
+        self.book.install({key: paths}, service)
+
     def installed(self):
         return sorted(rule for switch in self.switches.values() for rule in switch.table.values())
 

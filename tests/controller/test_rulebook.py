@@ -50,7 +50,7 @@ def test_any_sequence_of_changes_and_faults_leaves_exactly_the_right_rules(fabri
         key = chance.choice(list(book.slices) or [None])
         try:
             if action == "i":
-                book.install(number, random_paths(fabric, chance), service=number % 2 == 0)
+                network.install(number, random_paths(fabric, chance), service=number % 2 == 0)
             elif action == "m" and key is not None:
                 book.move({key: random_paths(fabric, chance)})
                 book.settle([key])
@@ -65,8 +65,7 @@ def test_any_sequence_of_changes_and_faults_leaves_exactly_the_right_rules(fabri
         except RolledBack:
             pass
         assert_exact(network)
-    for key in list(book.slices):
-        book.remove(key)
+    book.remove(*book.slices)
     assert network.installed() == before
     assert book.tags.in_use == 0
 
@@ -76,7 +75,7 @@ def test_any_sequence_of_changes_and_faults_leaves_exactly_the_right_rules(fabri
 def test_a_reroute_delivers_every_frame_at_every_moment(fabric, seed):
     network = FakeNetwork(fabric, seed)
     paths = [path for path in random_paths(fabric, network.random) if len(path) > 1]
-    network.book.install("x", paths)
+    network.install("x", paths)
     tags = network.book.slices["x"].tags
 
     def check():
@@ -97,7 +96,7 @@ def test_a_reroute_that_reverses_a_link_replaces_rules_from_the_end_backwards():
     links = list(nx.compose(nx.path_graph(old), nx.path_graph(new)).edges)
     for seed in range(20):
         network = FakeNetwork(Fabric(range(8), links, [0, 7], range(1, 7)), seed)
-        network.book.install("x", [old])
+        network.install("x", [old])
         seen = []
         network.after_each_change = lambda n=network, s=seen: s.append(n.walk(0, tag_mac(1)))
         network.book.move({"x": [new]})
@@ -107,14 +106,14 @@ def test_a_reroute_that_reverses_a_link_replaces_rules_from_the_end_backwards():
 
 def test_a_chain_may_stay_in_a_server_come_back_to_it_and_cross_a_switch_twice(network):
     paths = [[GW, S1, S3, H1], [H1], [H1, S3, H2], [H2, S3, H1], [H1, S3, H1], [H1, S3, S1, GW]]
-    network.book.install("x", paths)
+    network.install("x", paths)
     assert len(set(network.book.slices["x"].tags)) == len(paths)
     assert network.book.slices["x"].legs[1] == []
     assert_exact(network)
 
 
 def test_a_slice_that_changes_hosts_has_both_sets_of_rules_until_it_settles(network):
-    network.book.install("x", [[GW, S1, S3, H1]])
+    network.install("x", [[GW, S1, S3, H1]])
     network.book.move({"x": [[GW, S1, S3, H2]]})
     assert [network.walk(GW, tag_mac(tag))[-1] for tag in (1, 2)] == [H1, H2]
     network.book.settle(["x"])
@@ -126,12 +125,20 @@ def test_a_refused_rule_rolls_back_the_whole_chain(network):
     before = network.installed()
     network.switches[S3 + 1].refuses = lambda rule: True
     with pytest.raises(RolledBack, match="is full"):
-        network.book.install("x", [[GW, S1, S3, H1], [H1, S3, S2, GW]], service=True)
+        network.install("x", [[GW, S1, S3, H1], [H1, S3, S2, GW]], service=True)
+    assert (network.installed(), network.book.slices, network.book.tags.in_use) == (before, {}, 0)
+
+
+def test_slices_that_are_installed_together_fail_together(network):
+    before = network.installed()
+    network.switches[S2 + 1].refuses = lambda rule: True
+    with pytest.raises(RolledBack):
+        network.book.install({"x": [[GW, S1, S3, H1]], "y": [[GW, S2, S3, H2]]}, service=True)
     assert (network.installed(), network.book.slices, network.book.tags.in_use) == (before, {}, 0)
 
 
 def test_a_failed_move_leaves_the_old_path(network):
-    network.book.install("x", [[GW, S1, S3, H1]])
+    network.install("x", [[GW, S1, S3, H1]])
     network.switches[GW + 1].refuses = lambda rule: rule.out_port == 2
     with pytest.raises(RolledBack):
         network.book.move({"x": [[GW, S2, S3, H1]]})
@@ -141,10 +148,10 @@ def test_a_failed_move_leaves_the_old_path(network):
 
 def test_an_absent_switch_stops_an_install_but_not_a_removal(network):
     before = network.installed()
-    network.book.install("x", [[GW, S1, S3, H1]])
+    network.install("x", [[GW, S1, S3, H1]])
     network.tables.disconnected(S1 + 1)
     with pytest.raises(RolledBack, match="is not connected"):
-        network.book.install("y", [[GW, S1, S3, H2]])
+        network.install("y", [[GW, S1, S3, H2]])
     network.book.remove("x")
     network.connect(S1 + 1)
     assert network.installed() == before
@@ -152,7 +159,7 @@ def test_an_absent_switch_stops_an_install_but_not_a_removal(network):
 
 def test_a_freed_tag_is_reused_once_it_has_rested(network):
     def tag_of_a_new_slice():
-        network.book.install("x", [[GW, S1, S3, H1]])
+        network.install("x", [[GW, S1, S3, H1]])
         (tag,) = network.book.slices["x"].tags
         network.book.remove("x")
         return tag
@@ -173,7 +180,7 @@ def test_a_freed_tag_is_reused_once_it_has_rested(network):
 )
 def test_a_path_that_cannot_be_steered_is_refused(network, path, cause):
     with pytest.raises(InvalidPlacement, match=cause):
-        network.book.install("x", [[H1, S3, H2], path])
+        network.install("x", [[H1, S3, H2], path])
     assert network.book.tags.in_use == 0
 
 
