@@ -37,7 +37,7 @@ class Embedding:
     """A request that is partly placed. `room` stands in for the links' free bandwidth."""
 
     allowed: Flags
-    """The hosts with CPU for the next node, and a path with room to each placed neighbour."""
+    """The hosts with CPU and bandwidth for the next node, and a path to each placed neighbour."""
 
     def __init__(
         self,
@@ -148,6 +148,7 @@ def _survey(
     nodes, node = len(free_cpu), len(placed)
     allowed = is_server & (free_cpu + TOLERANCE >= cpu)
     allowed[placed] = False
+    allowed &= _has_exits(wiring, room, bw[(ends[:, 0] == node) | (ends[:, 1] == node)])
     revenue, cost = cpu, np.full(nodes, cpu)
     all_hops, all_taken = np.zeros(nodes), np.zeros(nodes)
     for link in range(len(ends)):
@@ -169,6 +170,21 @@ def _survey(
             fit[host, 1] = all_taken[host] / max(all_hops[host], 1.0)
             fit[host, 2] = 1 / nearest[host] if nearest[host] > 0 else 0.0
     return allowed, fit
+
+
+@kernel
+def _has_exits(wiring: Wiring, room: Floats, demands: Floats) -> Flags:
+    """Return whether each node's own links have room for the sum of `demands` and the widest."""
+    first, _, channels, _ = wiring
+    needed, widest = demands.sum(), demands.max() if len(demands) else 0.0
+    enough = np.empty(len(first) - 1, np.bool_)
+    for host in range(len(enough)):
+        total = most = 0.0
+        for entry in range(first[host], first[host + 1]):
+            total += room[channels[entry]]
+            most = max(most, room[channels[entry]])
+        enough[host] = total + TOLERANCE >= needed and most + TOLERANCE >= widest
+    return enough
 
 
 @kernel

@@ -45,7 +45,7 @@ def train(job: TrainJob) -> Weights:
         )
         return job.start
     details = {"updates": learner.updates, "seed": job.seed, "settings": settings.model_dump()}
-    return Weights(job.agent, arrays, details, job.calibration)
+    return Weights(job.agent, arrays, details)
 
 
 def _learn(job: TrainJob, settings: A3cSettings, learner: Learner) -> None:

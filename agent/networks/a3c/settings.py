@@ -8,7 +8,7 @@ from slicebed.model.schema import Amount, Count, Positive, Record, Share
 
 
 class A3cSettings(Record):
-    updates: Count = 5_000
+    updates: Count = 2_000
     """Gradient steps in all, unless the job is bounded by minutes."""
     workers: Annotated[Count, Field(le=64)] = 4
     """Processes that play and compute gradients."""
