@@ -35,8 +35,11 @@ _SETTINGS = [
     "other_config:max-idle=600000",
 ]
 # The userspace datapath allocates and frees 32 buffers for each port that it polls. Left to its
-# defaults, the C library would give that memory back to the kernel each time.
-_ALLOCATOR = {"MALLOC_TRIM_THRESHOLD_": str(1 << 28), "MALLOC_TOP_PAD_": str(1 << 24)}
+# defaults, the C library would merge that memory and give it back to the kernel each time.
+_ALLOCATOR = {
+    "GLIBC_TUNABLES": f"glibc.malloc.trim_threshold={1 << 28}:glibc.malloc.top_pad={1 << 24}:"
+    "glibc.malloc.tcache_count=512:glibc.malloc.mxfast=0"
+}
 
 
 class OpenVSwitch:

@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -164,11 +165,19 @@ def _chain_delays(
 
 
 def _by_form(flow: FlowRecord) -> Iterator[tuple[Slice, Floats, Floats]]:
-    """Yield each form of a slice, with the times of the packets that were sent while it held."""
+    """Yield each form of a chain, with the times of the packets that were sent while it held.
+
+    A new route that is as long as the old one leaves the queues as they are, and is no new form.
+    """
+
+    def queues(entry: tuple[float, Slice]) -> object:
+        placement = entry[1].placement
+        return placement.hosts, placement.rates, stage_slots(placement)
+
+    forms = [next(alike) for _, alike in groupby(flow.history, queues)]
     sent, received = flow.packets.sent, flow.packets.received
-    starts = [-math.inf, *(since for since, _ in flow.history[1:]), math.inf]
-    edges = np.searchsorted(sent, starts)
-    for (_, held), first, last in zip(flow.history, edges[:-1], edges[1:], strict=True):
+    edges = np.searchsorted(sent, [-math.inf, *(since for since, _ in forms[1:]), math.inf])
+    for (_, held), first, last in zip(forms, edges[:-1], edges[1:], strict=True):
         yield held, sent[first:last], received[first:last]
 
 

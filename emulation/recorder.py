@@ -44,6 +44,11 @@ class Account:
     def sends_until(self) -> float:
         return self.spells[-1][1] if self.spells else -math.inf
 
+    @property
+    def sending(self) -> tuple[bytes, int, int, float]:
+        """All that the source knows of the flow's present form."""
+        return self.tag, self.flow.sender, self.flow.receiver, self.flow.rate
+
     def end_spell(self, now: float) -> None:
         if self.sends_until > now:
             begin, _, rate = self.spells.pop()

@@ -112,12 +112,18 @@ class Testbed:
     def move(self, slices: Sequence[Slice]) -> None:
         """Give installed slices new hosts, paths, rates or demands. Call `settle` afterwards."""
         with self._lock:
-            self._deployment.move([(self.deployed[held.request.id], held) for held in slices])
-            now = time.monotonic()
-            for deployed in self._find(held.request.id for held in slices):
-                running = [each for each in deployed.accounts if each.sends_until > now]
-                if running:
-                    self.recorder.start(running, running[0].sends_until - now, self.dilation)
+            moves = [(self.deployed[held.request.id], held) for held in slices]
+            before = {each: each.sending for deployed, _ in moves for each in deployed.accounts}
+            self._deployment.move(moves)
+            for deployed, _ in moves:
+                now = time.monotonic()
+                changed = [
+                    each
+                    for each in deployed.accounts
+                    if each.sends_until > now and each.sending != before[each]
+                ]
+                if changed:
+                    self.recorder.start(changed, changed[0].sends_until - now, self.dilation)
 
     def settle(self, ids: Iterable[Id] | None = None) -> None:
         """Wait until packets have left the old paths of moved slices, then delete those."""

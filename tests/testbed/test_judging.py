@@ -78,6 +78,14 @@ def test_a_known_slow_server_is_in_the_model_and_the_twin():
     assert delays.model_mean == pytest.approx(exact_delay(100, [160], [4]))
 
 
+def test_a_reroute_of_equal_length_keeps_the_twins_queue():
+    whole = recording()
+    (flow,) = whole.flows
+    history = tuple((float(second), flow.slice) for second in range(30))
+    rerouted = replace(whole, flows=(replace(flow, history=history),))
+    assert figures(rerouted)[7].chain.excess == pytest.approx(0, abs=1e-9)
+
+
 def test_a_broken_flow_is_an_error():
     check_unbroken(list(figures(recording(speed=0.6)).values()))
     with pytest.raises(SlicebedError, match=r"request 7 as decided: .* 30 vanished"):
