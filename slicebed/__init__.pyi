@@ -1,3 +1,6 @@
+from .agent.chains.environment import CandidateEnv as CandidateEnv
+from .agent.chains.environment import ChainEnv as ChainEnv
+from .agent.chains.optimum import offline_optimum as offline_optimum
 from .agent.networks.environment import NetworkEnv as NetworkEnv
 from .agent.networks.paths import embed as embed
 from .agent.networks.paths import hosts_with_room as hosts_with_room
@@ -36,6 +39,7 @@ from .model.requests import NetworkRequest as NetworkRequest
 from .model.result import Decision as Decision
 from .model.result import Result as Result
 from .model.simulation import AnalyticProbe as AnalyticProbe
+from .model.sizing import place_on as place_on
 from .model.validate import validate as validate
 from .model.workload import Workload as Workload
 from .model.workload import save_workload as save_workload
