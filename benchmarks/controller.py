@@ -14,10 +14,10 @@ from benchmarks.harness import Row
 from slicebed.api.place import place
 from slicebed.api.workload import draw_workload
 from slicebed.emulation.commands import run as run_tool
+from slicebed.emulation.dilation import dilation_for_load
 from slicebed.emulation.emulator import Emulator
 from slicebed.emulation.live.journal import Entry
 from slicebed.emulation.live.operations import LiveNetwork
-from slicebed.emulation.measurement import dilation_for_load
 from slicebed.emulation.settings import Settings
 from slicebed.model.placement import Slice
 from slicebed.model.replay import still_present

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import threading
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
 from slicebed.controller.addresses import service_ip
@@ -46,7 +47,7 @@ class Controller:
         self.link_failures = 0  # How often a link has gone down.
         # Called from another thread when `links_down` has changed. It must return quickly.
         self.on_links: Callable[[], None] = lambda: None
-        self._spawn = lambda: AppProcess(folder, port, ryu_manager)
+        self._spawn = partial(AppProcess, folder, port, ryu_manager)
         self._app: AppProcess | None = None
         self._loaded = False
         self._lock = threading.RLock()

@@ -85,6 +85,17 @@ class Console(CLI):  # type: ignore[misc]
         links = [link for link, pair in enumerate(self._fabric.links) if node in pair]
         self._answer(lambda: self._desk.switch_links(links, up=words[1] == "start"))
 
+    def do_nodes(self, line: str) -> None:
+        """List all nodes, and the ids of those that go by another name here."""
+        super().do_nodes(line)
+        for name, key in zip(self._fabric.names, self._fabric.ids, strict=True):
+            if name not in (key, f"n{key}"):
+                print(f"{name} is {key!r}")
+
+    def do_wait(self, _: str) -> None:
+        """Wait until every switch is connected to the controller and has confirmed its rules."""
+        self._answer(self._network.testbed.controller.wait_ready)
+
     def do_pingall(self, line: str) -> None:
         """Ping between all hosts. Usage: pingall [TIMEOUT]"""
         super().do_pingall(line or "1")

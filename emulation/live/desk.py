@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from slicebed.controller.rules import Rule
+from slicebed.emulation.dilation import dilation_for_load
 from slicebed.emulation.live.operations import LiveNetwork
 from slicebed.emulation.live.services import close_service, open_service
-from slicebed.emulation.measurement import Traffic, dilation_for_load, measure
+from slicebed.emulation.measurement import Traffic, measure
 from slicebed.emulation.outcomes import summarise_flows
 from slicebed.emulation.summary import FlowSummary
 from slicebed.model.calibration import Calibration
@@ -140,7 +141,8 @@ class Desk:
 
     def _request(self, name: str) -> Request:
         """Return the request with this id or type, as one that arrives now and stays."""
-        now = {"arrival": max(each.arrival for each in self._workload.requests), "lifetime": None}
+        last = max(each.arrival for each in self._workload.requests)
+        now: dict[str, object] = {"arrival": last, "lifetime": None}
         if self._workload.kind == "networks":
             now["resizes"] = ()
         if request := self._requests.get(name):

@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from typing import TYPE_CHECKING, Self
 
 from slicebed.emulation.live.bookings import Bookings, lateness
@@ -39,7 +40,7 @@ class LiveNetwork:
 
     def __enter__(self) -> Self:
         self.bookings.warm_up()
-        self.testbed.controller.on_links = lambda: self._submit(self._repairer, self._repair)
+        self.testbed.controller.on_links = self._hear_of_links
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -124,6 +125,10 @@ class LiveNetwork:
             self.testbed.move(slices)
             self._moved.update(held.request.id for held in slices)
             self._submit(self._sweeper, self._sweep)
+
+    def _hear_of_links(self) -> None:
+        with suppress(RuntimeError):  # The news came just as the network was being closed.
+            self._submit(self._repairer, self._repair)
 
     def _repair(self) -> None:
         heard = time.monotonic()

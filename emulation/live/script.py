@@ -77,7 +77,7 @@ def script_of(
             raise InputError(f"--until takes a time after the first arrival, which is at {start:g}")
         changes = list(_changes(workload, result))
         end = until or _natural_end(changes, start, seconds)
-        changes = [cue._replace(end=min(cue.end, end)) for cue in changes if cue.time < end]
+        changes = [cue._replace(end=min(cue.end, end)) for cue in changes if _within(cue, end)]
     elif faults:
         start, end = 0.0, seconds
         changes = [SliceCue(0.0, "arrival", held, end) for held in still_present(workload, result)]
@@ -108,6 +108,10 @@ def _changes(workload: Workload, result: Result) -> Iterator[SliceCue]:
         elif placement:
             present[request.id] = Slice(request, placement)
             yield SliceCue(time, kind, present[request.id], request.departure)
+
+
+def _within(cue: SliceCue, end: float) -> bool:
+    return cue.time <= end if cue.kind == "departure" else cue.time < end
 
 
 def _natural_end(changes: list[SliceCue], start: float, seconds: float) -> float:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import TYPE_CHECKING
 
+from slicebed.emulation.dilation import dilation_for_load
 from slicebed.emulation.fidelity import Strain
 from slicebed.emulation.live.journal import Entry
 from slicebed.emulation.live.operations import LiveNetwork
@@ -14,7 +15,6 @@ from slicebed.emulation.measurement import (
     Lookout,
     Measurement,
     Traffic,
-    dilation_for_load,
     until_faithful,
 )
 from slicebed.emulation.recording import Recording

@@ -38,6 +38,8 @@ def test_mininets_commands_and_the_added_ones(cli, tmp_path):
         f"add {ODD_ID}": r"#é added on h2",
         "add 1": r"\*\*\* request 1 is running already",
         "add light": r"request 2 added on h1 h5",
+        "sh ovs-appctl bridge/reconnect e1": r"",
+        "wait": r"\Await\n\Z",
         "switch a1 stop": r"link a1,e1 down",
         "switch a1 start": r"link a1,e1 up",
         "link a2 e1 down": r"link a2,e1 down.*request 1 rerouted in \d+ ms",

@@ -29,7 +29,12 @@ def test_a_timeline_lasts_from_the_first_arrival_to_the_last_departure():
     hasty = chain("rejected", "h1", arrival=12, lifetime=50, deadline=1e-9)
     played = script(FIRST, SECOND, hasty, timeline=True)
     assert (played.start, played.end) == (10, 15)
-    assert outline(played) == [(10, "arrival"), (11, "arrival"), (12, "departure")]
+    assert outline(played) == [
+        (10, "arrival"),
+        (11, "arrival"),
+        (12, "departure"),
+        (15, "departure"),
+    ]
     assert [cue.end for cue in played.cues[:2]] == [12, 15]
     assert [held.request.id for held in played.peak] == ["first", "second"]
 

@@ -3,6 +3,8 @@
 import csv
 import gzip
 import json
+import os
+import signal
 
 import numpy as np
 import pytest
@@ -13,7 +15,7 @@ from slicebed.emulation.live.script import script_of
 from slicebed.emulation.live.timeline import LONGEST_LAG, play
 from slicebed.emulation.measurement import Traffic
 from slicebed.emulation.settings import Settings
-from slicebed.model.placement import Placement
+from slicebed.model.placement import Placement, Rejection
 from slicebed.model.requests import NetworkRequest
 from slicebed.model.result import Decision, Result
 from slicebed.model.substrate import Substrate
@@ -22,6 +24,7 @@ from tests.live.harness import (
     SUBSTRATE,
     assert_intact,
     chain,
+    eventually,
     flows_in_switches,
     inside,
     placed,
@@ -90,9 +93,28 @@ def test_a_failed_link_costs_its_chains_a_moment_and_others_nothing(emulator):
 
 
 @inside
+def test_a_link_that_fails_while_the_controller_is_dead_is_mended_after_its_restart(testbed):
+    held, events = placed("hit", *LEFT), []
+    with LiveNetwork(testbed, workload_of(held.request), events.append) as network:
+        network.arrive([held])
+        os.kill(testbed.controller.pid, signal.SIGKILL)
+        network.links.switch([SUBSTRATE.link_named("a1,c1")], up=False)
+        eventually(lambda: story(events, "hit") == ["arrived", "rerouted"])
+        testbed.start(seconds=0.2)
+        testbed.sleep(0.2)
+        assert_intact(testbed.collect().flows)
+
+
+def test_a_timeline_in_which_nothing_was_accepted_is_an_empty_run(emulator):
+    workload = workload_of(chain(1, "h1"))
+    result = Result(SUBSTRATE, (Decision(1, Rejection("no room")),), 0.0)
+    played = emulator.call(play, script_of(workload, result, 0.1, timeline=True), Traffic())
+    assert played.events == played.measurement.recording.flows == ()
+
+
+@inside
 def test_a_chain_that_moves_to_other_servers_and_paths_loses_nothing(testbed):
     first = placed("mover", "gw c1 a1 e1 h1", "h1 e1 h2", "h2 e1 a1 c1 gw")
-    anywhere = [vnf.replace(servers=None) for vnf in first.request.vnfs]
     forms = [
         placed("mover", *legs)
         for legs in (
@@ -101,14 +123,14 @@ def test_a_chain_that_moves_to_other_servers_and_paths_loses_nothing(testbed):
             ("gw c1 a1 e1 h1", "h1 e1 h2", "h2 e1 a1 c1 gw"),
         )
     ]
-    workload = workload_of(first.request.replace(vnfs=anywhere))
-    with LiveNetwork(testbed, workload, lambda _: None) as network:
+    with LiveNetwork(testbed, workload_of(first.request), lambda _: None) as network:
         network.arrive([first, placed("other", *LEFT)])
         rules = len(flows_in_switches(testbed))
         testbed.start()
         for form in forms:
             testbed.sleep(0.15)
             network.resize([form])
+            assert testbed.slices["mover"] == form
         network.wait()
         assert len(flows_in_switches(testbed)) == rules
         assert_intact(testbed.collect().flows)
