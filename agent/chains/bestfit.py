@@ -47,7 +47,7 @@ def _utilisation(network: Network, chain: Chain, extra: Floats) -> float:
         inward = network.channels[entry] ^ 1
         free += network.free_bw[inward]
         total += network.total_bw[inward]
-    least = free / total
+    least = free / max(total, 1e-12)
     for allowed in chain.allowed:
         count = cpu = nic = 0.0
         for server in network.servers:

@@ -114,4 +114,6 @@ def candidates(
             money = _bill(sizer.money, network.tenants, *placed)
             strain, _ = _bill(spread, network.tenants, *placed)
             found.append(Candidate(hosts, tariff, rates, use, *money, strain))
+        elif tariff is spread and not found:
+            break
     return found

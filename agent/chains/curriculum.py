@@ -12,8 +12,8 @@ from pydantic import Field
 from slicebed.agent.chains.assignment import EXTRAS, Layout
 from slicebed.agent.chains.ddqn import Ddqn1, Ddqn2
 from slicebed.agent.chains.environment import CandidateEnv, ChainEnv
+from slicebed.agent.chains.features import FEATURES, TERMS
 from slicebed.agent.chains.network import Array, Parameters, candidate_values, layers
-from slicebed.agent.chains.observer import FEATURES, TERMS
 from slicebed.agent.chains.saddqn import Design, Saddqn, check_design, layout_of
 from slicebed.agent.chains.scenarios import Family, draw_scenario
 from slicebed.agent.placer import read_options

@@ -5,7 +5,8 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from slicebed.agent.chains.assignment import Assignment, Layout
-from slicebed.agent.chains.observer import MOST_CANDIDATES, OBSERVATION, Observer, View
+from slicebed.agent.chains.features import MOST_CANDIDATES, OBSERVATION
+from slicebed.agent.chains.observer import Observer, View
 from slicebed.agent.environment import PlacementEnv, Workloads
 from slicebed.agent.measured.verdicts import chain_verdict
 from slicebed.model.calibration import Calibration

@@ -7,8 +7,10 @@ import numpy as np
 
 from slicebed.agent.chains.pools import CPU, NIC, ROWS, Pools
 from slicebed.agent.chains.prices import shadow_prices
+from slicebed.model.jit import kernel
 from slicebed.model.requests import ChainRequest
 from slicebed.model.schema import Floats
+from slicebed.model.sizing_jit import inner
 from slicebed.model.sizing_routes import Chain
 
 REMEMBERED = 256
@@ -37,6 +39,81 @@ class Outlook(NamedTuple):
     size: float  # the CPU plus the interfaces that it takes, in servers
     mean_size: float
     leaving: float  # the share of requests that have a lifetime
+    seen: int  # how many requests have come, this one included
+
+
+@inner
+def _released(leavers: Floats, staying: float, now: float, until: float) -> float:
+    """The share of what is held now that will have left by `until`."""
+    gone, held = 0.0, staying + 1e-300
+    for i in range(leavers.shape[1]):
+        held += leavers[1, i] * (leavers[0, i] > now)
+        gone += leavers[1, i] * (now < leavers[0, i] <= until)
+    return gone / held
+
+
+@kernel
+def _outlook(
+    demand: Floats,
+    facts: Floats,
+    leavers: Floats,
+    staying: float,
+    seen: int,
+    horizon: int,
+    capacity: Floats,
+) -> Outlook:
+    count, slot, rows = min(seen, REMEMBERED), (seen - 1) % REMEMBERED, len(demand)
+    arrivals, lifetimes, priorities = facts[0], facts[1], facts[2]
+    total, free, now = capacity[0], capacity[1], arrivals[slot]
+    gap = (now - arrivals[seen % count]) / max(count - 1, 1)
+    remaining = float(horizon - seen) if horizon >= seen else math.inf
+    stays, worth, counts = np.empty(count), np.empty(count), np.empty(count)
+    mean_stay = mean_priority = mean_size = leaving = 0.0
+    for i in range(count):
+        if lifetimes[i] < math.inf and gap > 0.0:
+            stays[i] = 1e-3 + min(lifetimes[i] / gap, remaining)
+        else:  # Without a horizon, as many requests are expected again as have come so far.
+            stays[i] = 1e-3 + (remaining if horizon >= seen else seen)
+        leaving += (lifetimes[i] < math.inf) / count
+        mean_stay += stays[i] / count
+        mean_priority += priorities[i] / count
+        mean_size += (demand[CPU, i] + demand[NIC, i]) / count
+    least = LEAST_PRIORITY * mean_priority if mean_priority > 0.0 else 1.0
+    for i in range(count):
+        worth[i] = max(priorities[i], least) * mean_stay / stays[i]
+
+    prices, load = np.empty((len(OUTLOOKS), rows)), np.zeros(rows)
+    room, usual_room = np.empty(rows), np.empty(rows)
+    for k in range(len(OUTLOOKS)):
+        scale, reach = OUTLOOKS[k]
+        window = min(reach * mean_stay, remaining)
+        released = _released(leavers, staying, now, now + window * gap)
+        for i in range(count):
+            counts[i] = scale * min(stays[i], window) / count
+        for row in range(rows):
+            # A request's charge is the price halfway through taking what it needs.
+            left = free[row] - demand[row, slot] / 2
+            room[row] = left + released * (total[row] - left)
+            if scale == reach == 1.0:
+                usual_room[row] = room[row]
+                for i in range(count):
+                    load[row] += demand[row, i] * counts[i]
+        for row, price in enumerate(shadow_prices(demand, counts, worth, room, _ROUNDS)):
+            prices[k, row] = price
+    return Outlook(
+        prices,
+        load,
+        usual_room,
+        stays[slot],
+        mean_stay,
+        remaining,
+        max(priorities[slot], least),
+        max(mean_priority, least),
+        demand[CPU, slot] + demand[NIC, slot],
+        mean_size,
+        leaving,
+        seen,
+    )
 
 
 class History:
@@ -46,10 +123,8 @@ class History:
         self.pools, self.horizon, self.seen = pools, horizon or 0, 0
         self._chains: dict[int, tuple[Chain, Floats]] = {}
         self._demand = np.zeros((ROWS * len(pools), REMEMBERED))
-        self._arrivals, self._lifetimes, self._priorities = np.zeros((3, REMEMBERED))
-        self._leavers = np.zeros(
-            (2, 0)
-        )  # the departure and size of each present chain that has one
+        self._facts = np.zeros((3, REMEMBERED))  # each one's arrival, lifetime and priority
+        self._leavers = np.zeros((2, 0))  # the departures and sizes of the chains that will leave
         self._staying_size = 0.0
 
     def record(self, request: ChainRequest, chain: Chain, rates: Floats) -> None:
@@ -57,14 +132,11 @@ class History:
         slot = self.seen % REMEMBERED
         self.seen += 1
         self._chains[slot] = chain, rates
-        self._arrivals[slot], self._priorities[slot] = request.arrival, request.priority
-        self._lifetimes[slot] = math.inf if request.lifetime is None else request.lifetime
-        changed = [slot]
-        if len(self._demand) < ROWS * len(self.pools):
-            self._demand, changed = (
-                np.zeros((ROWS * len(self.pools), REMEMBERED)),
-                list(self._chains),
-            )
+        lifetime = math.inf if request.lifetime is None else request.lifetime
+        self._facts[:, slot] = request.arrival, lifetime, request.priority
+        changed, rows = [slot], ROWS * len(self.pools)
+        if len(self._demand) < rows:
+            self._demand, changed = np.zeros((rows, REMEMBERED)), list(self._chains)
         for each in changed:
             self._demand[:, each] = self.pools.demand(*self._chains[each])
 
@@ -74,55 +146,10 @@ class History:
             self._staying_size += size
         else:
             present = self._leavers[:, self._leavers[0] > request.arrival]
-            self._leavers = np.append(present, [[request.departure], [size]], axis=1)
+            more = np.append(present, [[request.departure], [size]], axis=1)
+            self._leavers = np.ascontiguousarray(more)
 
-    def outlook(self, total: Floats, free: Floats) -> Outlook:
-        """Price the rows for the latest request, given their `total` and what is `free`."""
-        count, slot = min(self.seen, REMEMBERED), (self.seen - 1) % REMEMBERED
-        now, oldest = self._arrivals[slot], self._arrivals[self.seen % count]
-        gap = (now - oldest) / max(count - 1, 1)
-        lifetimes, demand = self._lifetimes[:count], np.ascontiguousarray(self._demand[:, :count])
-        leaves = np.isfinite(lifetimes)
-        leaving = np.count_nonzero(leaves) / count
-        remaining = self.horizon - self.seen if self.horizon >= self.seen else math.inf
-        # Without a horizon, as many requests are expected again as have come so far.
-        stays = np.full(count, float(self.seen if math.isinf(remaining) else remaining))
-        if leaving and gap > 0:
-            stays = np.where(leaves, np.minimum(lifetimes / gap, remaining), stays)
-        stays += 1e-3
-        mean_stay = stays.sum() / count
-        mean_priority = self._priorities[:count].sum() / count
-        priorities = np.maximum(self._priorities[:count], LEAST_PRIORITY * mean_priority or 1.0)
-        worth = priorities * mean_stay / stays
-
-        # A request's charge is the price halfway through taking what it needs.
-        free = free - demand[:, slot] / 2
-        prices, windows = np.empty((len(OUTLOOKS), len(free))), {}
-        for k, (scale, reach) in enumerate(OUTLOOKS):
-            if reach not in windows:
-                window = min(reach * mean_stay, remaining)
-                released = self._released(now, now + window * gap) if leaving else 0.0
-                windows[reach] = np.minimum(stays, window) / count, free + released * (total - free)
-            counts, room = windows[reach]
-            prices[k] = shadow_prices(demand, counts * scale, worth, room, _ROUNDS)
-        counts, room = windows[1.0]
-        sizes = demand[CPU] + demand[NIC]
-        return Outlook(
-            prices=prices,
-            load=demand @ counts,
-            room=room,
-            stay=stays[slot],
-            mean_stay=mean_stay,
-            remaining=remaining,
-            priority=priorities[slot],
-            mean_priority=mean_priority or 1.0,
-            size=sizes[slot],
-            mean_size=sizes.sum() / count,
-            leaving=leaving,
-        )
-
-    def _released(self, now: float, until: float) -> float:
-        """The share of what is held now that will have left by `until`."""
-        departures, sizes = self._leavers
-        present, still = sizes @ (departures > now), sizes @ (departures > until)
-        return float((present - still) / (present + self._staying_size or 1.0))
+    def outlook(self, capacity: Floats) -> Outlook:
+        """Price the rows for the latest request, given the `capacity` of the pools."""
+        held = self._leavers, self._staying_size
+        return _outlook(self._demand, self._facts, *held, self.seen, self.horizon, capacity)

@@ -13,16 +13,58 @@ import numpy as np
 from numpy.typing import NDArray
 
 from slicebed.agent.chains.environment import CandidateEnv
+from slicebed.agent.chains.features import POWER_COST, RESOURCE_COST
 from slicebed.agent.chains.forecast import LEAST_PRIORITY
-from slicebed.agent.chains.observer import POWER_COST, RESOURCE_COST
 from slicebed.agent.chains.pools import OUT, Pools
 from slicebed.agent.chains.prices import shadow_prices
-from slicebed.model.schema import Flags, Floats
+from slicebed.model.jit import kernel
+from slicebed.model.schema import Flags, Floats, Ints
 
 _SPANS = np.array([0, 0.06, 0.15, 0.3, 0.55, 1, 1.7, 3])  # ends of the periods, in mean stays
 _MOST_REQUESTS = 600  # A longer future is thinned out.
 _MOST_CHARGE = 4.0  # times the priority
 _ROUNDS = 12
+
+
+@kernel
+def _prices(
+    demand: Floats, worth: Floats, ends: Ints, held: Flags, capacity: Floats, spans: Ints, now: int
+) -> tuple[Floats, bool]:
+    """Each row's price for the stay of request `now`, and whether the servers that are on will do.
+
+    Time is counted in arrivals: request i is there from i until `ends[i]`, and takes
+    `demand[:, i]`. A row's limit holds on average over each of the periods that end `spans` from
+    now, and at the last arrival.
+    """
+    rows, count = demand.shape
+    edges = [now + span for span in spans if now + span < count - 1]
+    edges.extend((count - 1, count))
+    stride = 1 + (count - now) // _MOST_REQUESTS
+    later, periods = range(now + 1, count, stride), len(edges) - 1
+    shares, room = np.empty(count), np.empty(rows * periods)
+    tight = np.empty((rows * periods, len(later)))  # the demand on the limits that would be broken
+    row_of, own = np.empty(len(room), np.int64), np.empty(len(room))
+    limits, all_awake = 0, True
+    for period in range(periods):
+        start, end = edges[period], edges[period + 1]
+        for i in range(count):
+            shares[i] = max(min(ends[i], end) - max(i, start), 0) / (end - start)
+        for row in range(rows):
+            need, freed, load = demand[row, now] * shares[now], 0.0, 0.0
+            for i in range(now):
+                freed += (held[i] and ends[i] > now) * demand[row, i] * (1.0 - shares[i])
+            for k, i in enumerate(later):
+                tight[limits, k] = stride * demand[row, i] * shares[i]
+                load += tight[limits, k]
+            all_awake &= row >= OUT or load + need <= capacity[2, row] + freed
+            room[limits] = capacity[1, row] + freed - need / 2
+            row_of[limits], own[limits] = row, shares[now]
+            limits += load > room[limits]
+    worths, prices = np.array([stride * worth[i] for i in later]), np.zeros(rows)
+    found = shadow_prices(tight, np.ones(len(later)), worths, room[:limits], _ROUNDS)
+    for limit in range(limits):
+        prices[row_of[limit]] += found[limit] * own[limit]
+    return prices, all_awake
 
 
 class Hindsight(gymnasium.Wrapper[NDArray[np.float32], int, NDArray[np.float32], int]):
@@ -53,11 +95,11 @@ class Hindsight(gymnasium.Wrapper[NDArray[np.float32], int, NDArray[np.float32],
         worth = np.array([request.priority for request in requests])
         self._unit = worth.mean() or 1.0
         self._worth = np.maximum(worth, LEAST_PRIORITY * self._unit)
-        self._starts = np.arange(len(requests))
+        starts = np.arange(len(requests))
         ends = np.searchsorted([r.arrival for r in requests], [r.departure for r in requests])
-        self._ends = np.maximum(ends, self._starts + 1)
-        stays = (self._ends - self._starts)[self._ends < len(requests)]
-        self._spans = _SPANS * stays.mean() if len(stays) else _SPANS[:0]
+        self._ends = np.maximum(ends, starts + 1)
+        stays = (self._ends - starts)[self._ends < len(requests)]
+        self._spans = np.unique((_SPANS * stays.mean()).round() if len(stays) else []).astype(int)
         self._held = np.zeros(len(requests), np.bool_)
         return started
 
@@ -78,7 +120,9 @@ class Hindsight(gymnasium.Wrapper[NDArray[np.float32], int, NDArray[np.float32],
     def _gains(self) -> Floats:
         """What each candidate would add to the episode; or the request, if it has none."""
         now, view, need = self.env.decided, self.env.view, self._demand[:, self.env.decided]
-        prices, all_awake = self._prices(now)
+        capacity = self._pools.capacity(self.env.sizer.network)
+        episode = self._demand, self._worth, self._ends, self._held
+        prices, all_awake = _prices(*episode, capacity, self._spans, now)
         if view is None:
             return np.array([need.any() * (self._worth[now] - prices @ need) / self._unit])
         uses = np.array([each.use for each in view.candidates])
@@ -87,33 +131,3 @@ class Hindsight(gymnasium.Wrapper[NDArray[np.float32], int, NDArray[np.float32],
         charges -= max(charges.min() - _MOST_CHARGE, 0.0)
         costs = view.terms[:, RESOURCE_COST] + all_awake * view.terms[:, POWER_COST]
         return np.asarray(view.priority * (1 - charges) - costs)
-
-    def _prices(self, now: int) -> tuple[Floats, bool]:
-        """Each row's price for the stay of request `now`, and whether the servers on will do."""
-        count = len(self._starts)
-        edges = np.unique(np.append(now + self._spans.round(), (count - 1, count)).clip(max=count))
-        stride = 1 + (count - now) // _MOST_REQUESTS
-        later, held = slice(now + 1, None, stride), np.flatnonzero(self._held & (self._ends > now))
-
-        def presence(which: Any) -> Floats:
-            """The share of each period for which these requests are there: (periods, requests)."""
-            starts = np.maximum(self._starts[which], edges[:-1, None])
-            spent = np.minimum(self._ends[which], edges[1:, None]) - starts
-            return np.asarray(spent.clip(min=0) / np.diff(edges)[:, None])
-
-        _, free, awake = self._pools.capacity(self.env.sizer.network)
-        freed = self._demand[:, held] @ (1 - presence(held)).T
-        own, present = presence([now])[:, 0], presence(later)
-        need, demand = np.outer(self._demand[:, now], own), self._demand[:, later]
-        load, room = stride * demand @ present.T, free[:, None] + freed - need / 2
-        rows, periods = np.nonzero(load > room)
-        prices = np.zeros(room.shape)
-        if len(rows):
-            prices[rows, periods] = shadow_prices(
-                np.ascontiguousarray(demand[rows] * present[periods]),
-                np.full(demand.shape[1], float(stride)),
-                self._worth[later].copy(),
-                room[rows, periods],
-                _ROUNDS,
-            )
-        return prices @ own, bool((load + need <= awake[:, None] + freed)[:OUT].all())

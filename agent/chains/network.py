@@ -13,7 +13,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from slicebed.agent.chains.observer import FEATURES, MOST_CANDIDATES, TERMS
+from slicebed.agent.chains.features import FEATURES, MOST_CANDIDATES, TERMS
 
 Array: TypeAlias = Any  # of numpy or of torch
 Parameters: TypeAlias = Mapping[str, Array]

@@ -139,8 +139,8 @@ class Pools:
     def __len__(self) -> int:
         return len(self.members)
 
-    def meet(self, chain: Chain) -> bool:
-        """Take note of the servers that `chain` names; return whether that added rows."""
+    def meet(self, chain: Chain) -> int:
+        """Take note of the servers that `chain` names; return how many pools that added."""
         ratios = (chain.cpu / chain.nic).tolist()
         self._skew[:] = max(self._skew[0], *ratios), max(self._skew[1], 1 / min(ratios))
         before = len(self)
@@ -150,7 +150,7 @@ class Pools:
                     if (other & allowed).any():
                         self._add(other | allowed)
                 self._named.append(allowed)
-        return len(self) > before
+        return len(self) - before
 
     def capacity(self, network: Network) -> Floats:
         """Return each row's total, what is free, and what is free on servers that are on."""

@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 
-from slicebed.model.jit import kernel
 from slicebed.model.schema import Floats
 from slicebed.model.sizing_jit import inner
 
@@ -25,7 +24,7 @@ def _clearing_price(
 ) -> float:
     """The price at which one row's `demand` fits `room`, on top of the other rows' `charges`."""
     load, least, most = 0.0, math.inf, 0.0
-    for i in range(len(demand)):
+    for i in range(len(counts)):
         load += counts[i] * demand[i] * _admitted(charges[i])
         if demand[i] > 0.0:
             least, most = min(least, demand[i] * per_worth[i]), max(most, demand[i] * per_worth[i])
@@ -34,7 +33,7 @@ def _clearing_price(
     low, high = 0.002 / most, 1.5 / least
     while high > 1.003 * low:
         price, load = math.sqrt(low * high), 0.0
-        for i in range(len(demand)):
+        for i in range(len(counts)):
             load += counts[i] * demand[i] * _admitted(charges[i] + price * demand[i] * per_worth[i])
         if load > room:
             low = price
@@ -47,7 +46,7 @@ def _clearing_price(
 def _worst_row(
     demand: Floats, counts: Floats, charges: Floats, room: Floats, prices: Floats, last: int
 ) -> int:
-    """The row, other than `last`, that is most overfull or else priced though it has room; or -1."""
+    """The row besides `last` that is most overfull, or is priced though it has room; or -1."""
     admitted = np.empty(len(counts))
     for i in range(len(counts)):
         admitted[i] = counts[i] * _admitted(charges[i])
@@ -62,7 +61,7 @@ def _worst_row(
     return worst
 
 
-@kernel
+@inner
 def shadow_prices(
     demand: Floats, counts: Floats, worth: Floats, room: Floats, rounds: int
 ) -> Floats:
@@ -71,7 +70,9 @@ def shadow_prices(
     Request i stands for `counts[i]` like it, each of `worth[i]` and taking `demand[:, i]`. Each of
     at most `rounds` rounds prices the row that is furthest off.
     """
-    prices, charges, per_worth = np.zeros(len(room)), np.zeros(len(worth)), 1.0 / worth
+    prices, charges, per_worth = np.zeros(len(room)), np.zeros(len(worth)), np.empty(len(worth))
+    for i in range(len(worth)):
+        per_worth[i] = 1.0 / worth[i]
     row = len(room)
     for _ in range(rounds):
         row = _worst_row(demand, counts, charges, room, prices, row)

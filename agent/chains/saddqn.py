@@ -5,13 +5,14 @@ from typing import ClassVar, Literal, TypeAlias
 import numpy as np
 
 from slicebed.agent.chains.assignment import Assignment, Layout
+from slicebed.agent.chains.features import EXPECTED, FEATURES, RESOURCE_COST, TERMS
 from slicebed.agent.chains.network import (
     Parameters,
     candidate_values,
     initial_parameters,
     layers,
 )
-from slicebed.agent.chains.observer import EXPECTED, FEATURES, RESOURCE_COST, TERMS, Observer, View
+from slicebed.agent.chains.observer import Observer, View
 from slicebed.agent.chains.placer import ChainPlacer
 from slicebed.agent.placer import Context, read_options
 from slicebed.agent.weights import SHIPPED, Weights, load_weights
