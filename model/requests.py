@@ -13,6 +13,7 @@ from slicebed.model.schema import (
     Floats,
     Id,
     Ints,
+    Many,
     Name,
     PacketBits,
     Percentile,
@@ -41,7 +42,7 @@ class Vnf(Record):
     name: Name
     cpu_pps: Positive
     link_pps: Positive
-    servers: Annotated[tuple[Id, ...], Field(min_length=1)] | None = Field(
+    servers: Annotated[Many[Id], Field(min_length=1)] | None = Field(
         default=None, exclude_if=absent
     )
 
@@ -58,7 +59,7 @@ class ChainRequest(_Timed):
     deadline: Positive
     percentile: Percentile | None = Field(default=None, exclude_if=absent)
     priority: Amount = 1.0
-    vnfs: tuple[Vnf, ...] = Field(min_length=1, max_length=limits.CHAIN_LENGTH, fail_fast=True)
+    vnfs: Many[Vnf] = Field(min_length=1, max_length=limits.CHAIN_LENGTH)
 
 
 class VirtualNode(Record):
@@ -72,8 +73,8 @@ class Resize(Record):
     """New demands from time `at` on: one for each node and each link, in the request's order."""
 
     at: Amount
-    cpu: tuple[Amount, ...]
-    bw: tuple[Amount, ...]
+    cpu: Many[Amount]
+    bw: Many[Amount]
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,11 +89,9 @@ class Demand:
 class NetworkRequest(_Timed):
     """A virtual network, which need not be connected."""
 
-    nodes: tuple[VirtualNode, ...] = Field(
-        min_length=1, max_length=limits.REQUEST_NODES, fail_fast=True
-    )
-    links: tuple[Link, ...] = Field(default=(), max_length=limits.REQUEST_LINKS, fail_fast=True)
-    resizes: tuple[Resize, ...] = Field(default=(), exclude_if=absent, fail_fast=True)
+    nodes: Many[VirtualNode] = Field(min_length=1, max_length=limits.REQUEST_NODES)
+    links: Many[Link] = Field(default=(), max_length=limits.REQUEST_LINKS)
+    resizes: Many[Resize] = Field(default=(), exclude_if=absent)
 
     @model_validator(mode="after")
     def _check(self) -> Self:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-from typing import Annotated, Any, Literal, Self, TypeAlias
+from typing import Annotated, Any, Literal, Self, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +14,12 @@ from slicebed.model.errors import suggestion
 Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.int64]
 Flags: TypeAlias = NDArray[np.bool_]
+Role: TypeAlias = Literal["server", "switch", "gateway"]
 Kind: TypeAlias = Literal["chains", "networks"]
+
+_Entry = TypeVar("_Entry")
+Many: TypeAlias = Annotated[tuple[_Entry, ...], Field(fail_fast=True)]
+"""A list that is checked no further than its first wrong entry."""
 
 
 def _number(value: object) -> object:

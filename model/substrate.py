@@ -6,7 +6,7 @@ Ids appear only in files and messages. Everywhere else a node is its position in
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import Literal, Self
+from typing import Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -19,9 +19,11 @@ from slicebed.model.schema import (
     Floats,
     Id,
     Ints,
+    Many,
     Name,
     Real,
     Record,
+    Role,
     absent,
     id_suggestion,
     positions,
@@ -32,7 +34,7 @@ class Node(Record):
     """A server, switch or gateway. For chains, `cpu` is in MIPS and `bw` in Mbit/s."""
 
     id: Id
-    role: Literal["server", "switch", "gateway"] = "server"
+    role: Role = "server"
     cpu: Amount | None = Field(default=None, exclude_if=absent)
     bw: Amount | None = Field(default=None, exclude_if=absent)
     watts: Amount | None = Field(default=None, exclude_if=absent)
@@ -100,8 +102,8 @@ class Graph:
 class Substrate(Record):
     """The nodes and links on which requests are placed."""
 
-    nodes: tuple[Node, ...] = Field(min_length=1, max_length=limits.NODES, fail_fast=True)
-    links: tuple[Link, ...] = Field(max_length=limits.LINKS, fail_fast=True)
+    nodes: Many[Node] = Field(min_length=1, max_length=limits.NODES)
+    links: Many[Link] = Field(max_length=limits.LINKS)
 
     @model_validator(mode="after")
     def _check(self) -> Self:

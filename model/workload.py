@@ -12,6 +12,7 @@ from slicebed.model.requests import ChainRequest, NetworkRequest
 from slicebed.model.schema import (
     Amount,
     Count,
+    Many,
     Name,
     Record,
     Share,
@@ -51,9 +52,7 @@ class ChainWorkload(_Common):
 
     kind: Literal["chains"] = "chains"
     prices: Prices = Field(default_factory=Prices)
-    requests: tuple[ChainRequest, ...] = Field(
-        min_length=1, max_length=limits.REQUESTS, fail_fast=True
-    )
+    requests: Many[ChainRequest] = Field(min_length=1, max_length=limits.REQUESTS)
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -85,9 +84,7 @@ class NetworkWorkload(_Common):
 
     kind: Literal["networks"] = "networks"
     max_link_utilization: Share = 1.0
-    requests: tuple[NetworkRequest, ...] = Field(
-        min_length=1, max_length=limits.REQUESTS, fail_fast=True
-    )
+    requests: Many[NetworkRequest] = Field(min_length=1, max_length=limits.REQUESTS)
 
     @model_validator(mode="after")
     def _check(self) -> Self:

@@ -14,6 +14,7 @@ from slicebed.model.schema import (
     Amount,
     Count,
     Ints,
+    Many,
     Name,
     PacketBits,
     Percentile,
@@ -33,7 +34,7 @@ class ChainType(Record):
     percentile: Percentile | None = None
     priority: Amount = 1.0
     share: Amount = 1.0
-    vnfs: tuple[Vnf, ...] = Field(min_length=1, max_length=limits.CHAIN_LENGTH)
+    vnfs: Many[Vnf] = Field(min_length=1, max_length=limits.CHAIN_LENGTH)
 
     def request_fields(self) -> dict[str, Any]:
         """Return what a request takes from its type: everything but id, times and rate."""
@@ -77,7 +78,7 @@ PAPER_TYPES = (
 class ChainTraffic(Timing):
     """A stream of chains. By default, the SADDQN paper's: 150 that never leave, a third each."""
 
-    types: tuple[ChainType, ...] = Field(default=PAPER_TYPES, min_length=1)
+    types: Many[ChainType] = Field(default=PAPER_TYPES, min_length=1)
     exact_mix: bool = True
     """Whether the types have exactly their shares, in random order, or are drawn one by one."""
     percentile: Percentile | None = None

@@ -6,7 +6,7 @@ requests of the same class: for chains the same service, for networks the same n
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
@@ -68,7 +68,8 @@ def draw_like(workload: AnyWorkload, seed: int, count: int | None = None) -> Any
 
     The substrate stays, and so does the mix of classes. `horizon`, if any, scales with the count.
     """
-    old = sorted(workload.requests, key=lambda request: request.arrival)
+    old: list[Request] = [*workload.requests]
+    old.sort(key=lambda request: request.arrival)
     count = len(old) if count is None else count
     if not 1 <= count <= limits.REQUESTS:
         raise InputError(f"a workload has 1 to {limits.REQUESTS:,} requests, not {count:,}")
@@ -82,7 +83,7 @@ def draw_like(workload: AnyWorkload, seed: int, count: int | None = None) -> Any
     gaps = np.diff([request.arrival for request in old]) if len(old) > 1 else np.ones(1)
     arrivals = old[0].arrival + np.append(0.0, rng.choice(gaps, count - 1)).cumsum()
     picks = rng.permutation(np.resize(rng.permutation(len(old)), count))
-    requests = []
+    requests: list[Request] = []
     for pick, arrival, luck in zip(
         picks.tolist(), arrivals.tolist(), rng.random(count), strict=True
     ):
@@ -90,7 +91,7 @@ def draw_like(workload: AnyWorkload, seed: int, count: int | None = None) -> Any
         lifetime = members[key][int(luck * len(members[key]))].lifetime
         requests.append(classes[key].draw(old[pick], len(requests), arrival, lifetime))
     horizon = workload.horizon and max(1, round(workload.horizon * count / len(old)))
-    return workload.replace(requests=requests, horizon=horizon)
+    return cast(AnyWorkload, workload.replace(requests=requests, horizon=horizon))
 
 
 def _class_of(request: Request) -> Hashable:

@@ -54,7 +54,7 @@ def draw_networks(traffic: NetworkTraffic, seed: int) -> tuple[NetworkRequest, .
     # Resizes have their own stream, so that the same requests come with and without them.
     (resize_rng,) = rng.spawn(1)
     sizes = map(int, uniform(rng, traffic.nodes, traffic.count))
-    requests = []
+    requests: list[NetworkRequest] = []
     for size, (arrival, lifetime) in zip(sizes, traffic.draw_times(rng), strict=True):
         pairs = _draw_pairs(rng, size, traffic)
         resizes = []

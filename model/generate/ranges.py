@@ -15,8 +15,8 @@ def _pair(value: object) -> object:
     """Accept [10, 500], "10-500" or, for a fixed value, 10."""
     ends = _SEPARATOR.split(value.strip()) if isinstance(value, str) else value
     ends = ends if isinstance(ends, list | tuple) else [ends]
-    if len(ends) not in (1, 2):
-        raise ValueError("expected one number, or a range as [LOW, HIGH]")
+    if len(ends) not in (1, 2) or (isinstance(value, str) and "," in value):
+        raise ValueError("expected one plain number, or a range as LOW-HIGH or [LOW, HIGH]")
     return ends[0], ends[-1]
 
 

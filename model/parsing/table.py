@@ -43,13 +43,14 @@ def parse_table(
     separator, header_line = _find_header(text, columns)
     lines = (found for found in _lines(text, separator) if found[0] >= header_line)
     header = _header(*next(lines), columns)
+    body = list(islice(lines, most_rows + 1))
+    if len(body) > most_rows:
+        raise InputError(f"more rows than the limit of {most_rows:,}")
     rows = [
         _row(line, cells, header, numeric)
-        for line, cells in islice(lines, most_rows + 1)
+        for line, cells in body
         if tidy_key(cells[0]) != header[0] or [*map(tidy_key, cells)] != header
     ]
-    if len(rows) > most_rows:
-        raise InputError(f"more rows than the limit of {most_rows:,}")
     if not rows:
         raise InputError("there are no rows under the header")
     _respell_numbers(rows, numeric, separator)

@@ -109,7 +109,8 @@ def parse_yaml(data: bytes) -> Any:
         for event in yaml.parse(data, Loader=_LOADER):
             builder.take(event)
     except InputError as error:
-        raise InputError(f"line {event.start_mark.line + 1}: {error}") from None
+        line = event.start_mark.line if event.start_mark else 0
+        raise InputError(f"line {line + 1}: {error}") from None
     except yaml.MarkedYAMLError as error:
         raise InputError(_syntax_fault(error, data)) from None
     except yaml.reader.ReaderError as error:

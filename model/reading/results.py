@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from pydantic import ConfigDict, Field
+from pydantic import ConfigDict
 
 from slicebed.model.errors import InputError
 from slicebed.model.parsing.document import read_document
@@ -10,7 +10,7 @@ from slicebed.model.parsing.records import checked
 from slicebed.model.parsing.source import collector_paused, naming
 from slicebed.model.placement import Instance, Outcome, Placement, Rejection
 from slicebed.model.result import Decision, Result
-from slicebed.model.schema import Amount, Count, Id, Record, Share
+from slicebed.model.schema import Amount, Count, Id, Many, Record, Share
 from slicebed.model.substrate import Substrate
 from slicebed.model.workload import Workload
 
@@ -29,19 +29,19 @@ class _Instance(_Open):
 class _Answer(_Open):
     accepted: bool
     reason: str | None = None
-    hosts: tuple[Id, ...] | None = None
-    paths: tuple[tuple[Id, ...], ...] | None = None
-    rates: tuple[Count, ...] | None = None
-    instances: tuple[_Instance, ...] = ()
+    hosts: Many[Id] | None = None
+    paths: Many[Many[Id]] | None = None
+    rates: Many[Count] | None = None
+    instances: Many[_Instance] = ()
 
 
 class _Decision(_Answer):
     id: Id
-    resizes: tuple[_Answer, ...] = ()
+    resizes: Many[_Answer] = ()
 
 
 class _Result(_Open):
-    decisions: tuple[_Decision, ...] = Field(fail_fast=True)
+    decisions: Many[_Decision]
     decide_seconds: Amount = 0.0
     placer: str = ""
     seed: int = 0

@@ -15,7 +15,7 @@ from slicebed.model.parsing.records import checked
 from slicebed.model.parsing.source import naming, typed_path
 from slicebed.model.reading.listed import complete_request
 from slicebed.model.reading.trace import read_trace
-from slicebed.model.schema import Record
+from slicebed.model.schema import Many, Record
 from slicebed.model.substrate import Substrate
 
 
@@ -24,7 +24,7 @@ class _Shorthand(Record):
 
     preset: str | None = None
     seed: Seed = 0
-    types: tuple[ChainType, ...] = Field(default=PAPER_TYPES, min_length=1)
+    types: Many[ChainType] = Field(default=PAPER_TYPES, min_length=1)
 
 
 def write_out(document: dict[str, Any], folder: Path, seed: int | None) -> dict[str, Any]:

@@ -41,7 +41,10 @@ def read_trace(path: Path, kind: Kind, types: Sequence[ChainType]) -> list[Reque
                             f"{column!r} is missing; each row under the header is one request"
                         )
                 fields = complete_request(_fields(row.cells, number), number, types)
-                requests.append(checked(ChainRequest if types else NetworkRequest, fields))
+                if kind == "chains":
+                    requests.append(checked(ChainRequest, fields))
+                else:
+                    requests.append(checked(NetworkRequest, fields))
     return requests
 
 

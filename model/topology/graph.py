@@ -3,10 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 from slicebed.model import limits
 from slicebed.model.errors import InputError
+from slicebed.model.schema import Role
 
 Key = TypeVar("Key")
 
@@ -18,7 +19,7 @@ class Site(NamedTuple):
     label: str | None = None
     position: tuple[float, float] | None = None
     cpu: float | None = None
-    role: Literal["server", "switch", "gateway"] | None = None
+    role: Role | None = None
     bw: float | None = None
     watts: float | None = None
 

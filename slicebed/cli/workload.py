@@ -73,4 +73,6 @@ def _given(**options: object) -> dict[str, object]:
     """Return the options that were given, with None for those that switch a setting off."""
     off = {("cpu", _OWN), ("bw", _OWN), ("lifetime", "never")}
     given = {name: value for name, value in options.items() if value is not None}
-    return {name: None if (name, value) in off else value for name, value in given.items()}
+    return {
+        name: None if (name, str(value).lower()) in off else value for name, value in given.items()
+    }

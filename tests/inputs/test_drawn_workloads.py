@@ -126,6 +126,7 @@ def test_requests_drawn_like_others_are_fresh_and_alike():
         ({"preset": "saddqn", "requests": {"nodes": 2}}, "`nodes` is for networks"),
         ({"preset": "virne", "substrate": {"cpu": "9-1"}}, "from low to high"),
         ({"preset": "virne", "requests": {"count": 0}}, "count: expected a number above 0"),
+        ({"preset": "virne", "substrate": {"cpu": "5,9"}}, "a range as LOW-HIGH"),
         ({"preset": "virne", "seed": -1}, "seed"),
     ],
 )

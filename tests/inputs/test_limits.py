@@ -67,6 +67,12 @@ def test_nodes_are_limited(refusal, pattern):
     assert "nodes are more than the limit of 100,000" in refusal("a", content, load_topology)
 
 
+def test_rows_are_limited(write, refusal, monkeypatch):
+    monkeypatch.setattr(limits, "REQUESTS", 2)
+    write("a.csv", "type,rate\n" + "SFC1,100\n" * 3)
+    assert "more rows than the limit of 2" in refusal("a.yaml", "preset: saddqn\nrequests: a.csv")
+
+
 def test_chain_length_is_limited(chains, write, refusal):
     vnfs = chains["requests"][0]["vnfs"]
     vnfs *= limits.CHAIN_LENGTH

@@ -93,6 +93,15 @@ def test_node_link_ends_may_be_positions_or_lists(write):
     assert len(grid.spans) == 7
 
 
+def test_yed_keeps_labels_and_places_among_its_graphics(write):
+    graphml = """<graphml xmlns:y="http://www.yworks.com/xml/graphml"><key id="d0" for="node"/>
+    <graph><node id="n0"><data key="d0"><y:ShapeNode><y:Geometry x="3" y="4"/>
+    <y:NodeLabel>Lab</y:NodeLabel></y:ShapeNode></data></node></graph></graphml>"""
+    gml = 'graph\n[\nnode\n[\nid "n0"\nlabel "Lab"\ngraphics\n[\nx 3.0\ny 4.0\n]\n]\n]'
+    for text in (graphml, gml):
+        assert load_topology(write("drawn", text)).sites[0][:3] == ("n0", "Lab", (3, 4))
+
+
 def test_a_label_in_an_old_encoding_costs_a_warning_and_not_the_graph(write, caplog):
     path = write("old.gml", 'graph [\nnode [ id 0 label "Genève" ] ]'.encode("latin-1"))
     assert len(load_topology(path).sites) == 1

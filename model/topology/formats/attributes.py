@@ -2,14 +2,15 @@
 
 import math
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, get_args
 
 from slicebed.model.errors import InputError
-from slicebed.model.schema import plain_id
+from slicebed.model.schema import Role, plain_id
 from slicebed.model.topology.formats.speeds import mbps_in
 from slicebed.model.topology.graph import Site, Span
 
 _COORDINATE_KEYS = [("longitude", "latitude"), ("lon", "lat"), ("x", "y")]
+_ROLES: dict[str, Role] = {role: role for role in get_args(Role)}
 _BANDWIDTH_KEYS = ["bw", "bandwidth", "capacity"]
 _SPEED_LABEL_KEYS = ["linklabel", "linktype"]
 
@@ -32,8 +33,7 @@ def site_from(node: object, attributes: Mapping[str, Any]) -> Site:
     """Read a node's label, position, role and capacities from its attributes."""
     known = _by_lower_key(attributes)
     label = known.get("label", known.get("name"))
-    role = known.get("role")
-    role = role.strip().lower() if isinstance(role, str) else None
+    role = _ROLES.get(str(known.get("role")).strip().lower())
 
     def stated(key: str) -> float | None:
         return capacity(known[key], f"node {node!r}") if key in known else None
@@ -43,7 +43,7 @@ def site_from(node: object, attributes: Mapping[str, Any]) -> Site:
         label=None if label is None else str(label),
         position=_position(known),
         cpu=stated("cpu"),
-        role=role if role in ("server", "switch", "gateway") else None,
+        role=role,
         bw=stated("bw") if role == "server" else None,
         watts=stated("watts") if role == "server" else None,
     )

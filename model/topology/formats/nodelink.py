@@ -9,14 +9,10 @@ from slicebed.model.topology.graph import Listing, check_size
 
 def read_node_link(document: object) -> Listing:
     """Return the nodes and links of a parsed JSON document."""
-    match document:
-        case {"nodes": list(nodes), "links": list(links)} | {
-            "nodes": list(nodes),
-            "edges": list(links),
-        }:
-            directed = document.get("directed") is True
-        case _:
-            raise InputError('not a topology: node-link JSON lists "nodes", and "links" or "edges"')
+    keys = document if isinstance(document, dict) else {}
+    nodes, links = keys.get("nodes"), keys.get("links", keys.get("edges"))
+    if not (isinstance(nodes, list) and isinstance(links, list)):
+        raise InputError('not a topology: node-link JSON lists "nodes", and "links" or "edges"')
     check_size(len(nodes), len(links))
     if not all(isinstance(record, dict) for record in nodes + links):
         raise InputError("each node and each link must be an object, in braces")
@@ -37,4 +33,4 @@ def read_node_link(document: object) -> Listing:
         )
         for link in links
     ]
-    return Listing("node-link JSON", sites, spans, directed)
+    return Listing("node-link JSON", sites, spans, directed=keys.get("directed") is True)

@@ -27,7 +27,8 @@ def read_sndlib_xml(root: Element) -> Listing:
         place = {axis: node.findtext(f"coordinates/{axis}") for axis in "xy"}
         listing.sites.append(site_from(node.get("id"), place))
     for link in root.iterfind("networkStructure/links/link"):
-        u, v, _ = span_from(*(link.findtext(end, "").strip() for end in ("source", "target")), {})
+        source, target = (link.findtext(end, "").strip() for end in ("source", "target"))
+        u, v, _ = span_from(source, target, {})
         installed = link.findtext("preInstalledModule/capacity", "0")
         listing.spans.append(Span(u, v, _mbps(installed, unit, f"link {link.get('id')!r}")))
     if root.find("demands/demand") is not None and not listing.spans:
