@@ -31,10 +31,14 @@ class Dispatcher:
 
     def arrive(self, request: Request) -> Outcome:
         """Decide a new request, and book it if it is accepted."""
-        shown = request
-        if self.headroom and isinstance(request, ChainRequest):
-            shown = request.replace(deadline=request.deadline * (1 - self.headroom))
-        return self._book(request, self.placer.place(shown, self.ledger.resources))
+        if not (self.headroom and isinstance(request, ChainRequest)):
+            return self._book(request, self.placer.place(request, self.ledger.resources))
+        shown = request.replace(deadline=request.deadline * (1 - self.headroom))
+        outcome = self.placer.place(shown, self.ledger.resources)
+        if isinstance(outcome, Rejection) and "deadline" in outcome.reason:
+            asked = f"{request.deadline * 1e3:g} ms less {self.headroom * 100:g}% headroom"
+            return Rejection(f"{outcome.reason} (the deadline is {asked})")
+        return self._book(request, outcome)
 
     def resize(self, request: Request) -> Outcome:
         """Give a running request its new demands: in place, or remapped, or else not at all."""

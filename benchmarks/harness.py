@@ -4,7 +4,6 @@ A benchmark module has a function `run(scale)` that yields a `Row` for each thin
 is 1 for the usual size and 10 for ten times that. A module that needs root sets `TESTBED = True`.
 """
 
-import os
 import subprocess
 import sys
 import time
@@ -36,13 +35,17 @@ def processor_time(work: Callable[[], object], repeats: int = 3) -> float:
     return best
 
 
+# A child starts with its parent's peak memory, so a small process stands between the two.
+_TIMER = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+
+
 def command_row(name: str, *arguments: str | Path, count: int = 1, unit: str = "run") -> Row:
     """Time `slicebed ARGUMENTS` from start to exit, by the wall clock."""
-    started = time.perf_counter()
-    command = [sys.executable, "-m", "slicebed", *arguments]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        raise subprocess.CalledProcessError(process.returncode, command)
-    return Row(name, time.perf_counter() - started, count, unit, peak_mb=usage.ru_maxrss / 1024)
+    command = [sys.executable, "-c", _TIMER, sys.executable, "-m", "slicebed", *arguments]
+    seconds, kilobytes = map(float, subprocess.check_output(command).split())
+    return Row(name, seconds, count, unit, peak_mb=kilobytes / 1024)
