@@ -81,9 +81,9 @@ def check_packets(count: float, advice: str) -> None:
         )
 
 
-def overloaded(dilation: float, strain: Strain, at_least: float = 1.0) -> Overloaded:
-    """Return the error for a run that was not faithful."""
-    better = max(higher_dilation(dilation, strain), rounded_up(at_least))
+def overloaded(dilation: float, strain: Strain, guess: float) -> Overloaded:
+    """Return the error for a run that was not faithful. Its advice errs on the slow side."""
+    better = rounded_up(max(2 * guess, dilation * min(4.0, strain.severity / COMFORTABLE)))
     return Overloaded(
         f"the testbed was overloaded at dilation {dilation:g}: {strain.cause}. "
         f"Try --dilation {better:g}."
@@ -143,7 +143,7 @@ def until_faithful(
             return Measurement(outcome, tuple(given_up))
         if last_chance:
             testbed.discard()
-            raise overloaded(dilation, outcome, at_least=2 * guess)
+            raise overloaded(dilation, outcome, guess)
         given_up.append((dilation, outcome.cause))
         dilation = higher_dilation(dilation, outcome)
 

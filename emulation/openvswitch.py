@@ -16,6 +16,7 @@ from slicebed.emulation.scheduling import Urgency, favour, prioritise
 from slicebed.model.errors import SlicebedError
 from slicebed.traffic.wire import (
     BUFFER_BYTES,
+    SEND_BUFFER_BYTES,
     SO_RCVBUFFORCE,
     SO_SNDBUFFORCE,
     checked,
@@ -90,10 +91,14 @@ class OpenVSwitch:
             raise SlicebedError(f"Open vSwitch could not make a port: {failures[0]}")
         if self.datapath == "userspace":
             pid = self.daemons["ovs-vswitchd"].pid
+            # The daemon sends on all ports through one socket, which it opens for its first frame.
+            port = next(iter(fabric.hosts.values())).uplink
+            frame = f"in_port=controller packet={'00' * 60} actions=output:{port.number}"
+            run("ovs-ofctl", "packet-out", port.device, frame)
             self._sockets = list(_packet_sockets(pid))
             for each in self._sockets:
                 each.setsockopt(socket.SOL_SOCKET, SO_RCVBUFFORCE, BUFFER_BYTES)
-                each.setsockopt(socket.SOL_SOCKET, SO_SNDBUFFORCE, BUFFER_BYTES)
+                each.setsockopt(socket.SOL_SOCKET, SO_SNDBUFFORCE, SEND_BUFFER_BYTES)
             if len(self._sockets) + len(fabric.switches) <= _FEW_PORTS:
                 prioritise(pid, Urgency.SWITCH)
             else:

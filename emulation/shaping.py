@@ -18,7 +18,7 @@ from slicebed.model.errors import SlicebedError
 from slicebed.model.placement import Path
 from slicebed.traffic.wire import Interface
 
-#: A link buffers this much model time at its declared capacity, but at least so many packets.
+#: A link buffers this much model time at its real capacity, but at least so many packets.
 BUFFER_SECONDS = 0.1
 BUFFER_PACKETS = 64
 #: Each flow's queue has its share of that, and this many places more.
@@ -77,7 +77,11 @@ class Shapers:
     def longest_stall(self) -> float:
         """The pause of the machine, in model time, whose backlog every queue is sure to hold."""
         size = self._frame_bytes
-        spans = (lane.buffer * size / lane.capacity for lane in self._all_lanes() if lane.capacity)
+        spans = (
+            lane.buffer * size / (lane.capacity * lane.share)
+            for lane in self._all_lanes()
+            if lane.capacity
+        )
         return min(spans, default=float("inf")) / 2
 
     def links_of(self, paths: Iterable[Path]) -> set[int]:
@@ -161,7 +165,7 @@ class Shapers:
                     f"filter add dev {end.interface} parent 1: protocol all u32 match u32 0 0 "
                     f"action mirred egress redirect dev link_{link}",
                 ]
-        held = BUFFER_SECONDS * min(capacity, _FASTEST)
+        held = BUFFER_SECONDS * min(capacity * share, _FASTEST)
         buffer = max(BUFFER_PACKETS, round(held / self._frame_bytes))
         self._lanes[link] = [_Lane(name, pid, capacity, share, buffer) for name, pid in places]
 

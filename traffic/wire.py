@@ -18,6 +18,7 @@ from typing import NamedTuple
 SO_SNDBUFFORCE = 32
 SO_RCVBUFFORCE = 33
 BUFFER_BYTES = 32 << 20  # A limit only: memory is taken as frames wait.
+SEND_BUFFER_BYTES = 512 << 20  # A frame in a link's queue counts against its sender.
 
 _CLONE_NEWNET = 0x40000000
 _ETH_P_ALL = 3
@@ -79,7 +80,7 @@ def open_sender(interface: Interface) -> socket.socket:
     with inside(interface.pid):
         sender = socket.socket(socket.AF_PACKET, socket.SOCK_RAW, 0)
     sender.bind((interface.name, 0))
-    sender.setsockopt(socket.SOL_SOCKET, SO_SNDBUFFORCE, BUFFER_BYTES)
+    sender.setsockopt(socket.SOL_SOCKET, SO_SNDBUFFORCE, SEND_BUFFER_BYTES)
     sender.setblocking(False)
     return sender
 

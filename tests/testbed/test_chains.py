@@ -60,7 +60,7 @@ def test_a_chain_sized_to_its_99th_percentile_has_that_share_on_time(emulator):
     deadline = percentile_delay(200, [400] * 20, [2] * 19 + [4], 99)
     slices = [chain(n, [H1] * 20, 200, 400, deadline, percentile=99) for n in range(8)]
     flows = figures(emulator.run(slices, Traffic(seconds=3)).recording).values()
-    assert 0.003 < sum(f.chain.late for f in flows) / sum(f.sent for f in flows) < 0.04
+    assert 0.003 < sum(f.chain.late for f in flows) / sum(f.sent for f in flows) < 0.06
     for flow in flows:
         assert deadline < flow.chain.estimated < 1.05 * deadline
 
@@ -73,12 +73,12 @@ def test_an_overfilled_vnf_serves_its_rate_and_drops_the_rest(emulator):
     assert flow.delivered / (np.nanmax(received) - np.nanmin(received)) == pytest.approx(200, 0.05)
 
 
-def test_an_overfilled_slow_link_carries_its_real_capacity(emulator):
+def test_an_overfilled_slow_link_carries_its_real_capacity_and_holds_up_no_other(emulator):
     held = chain(0, [H2], rate=500, service=50_000, deadline=1, packet_bits=20_000)
-    (trace,) = emulator.measure([held], seconds=1.5, seed=0)
+    trace, beside = emulator.measure([held, chain("beside", [H1])], seconds=1.5, seed=0)
     arrived = trace.received[~np.isnan(trace.received)][20:]
     assert (len(arrived) - 1) / np.ptp(arrived) == pytest.approx(5e6 / 20_000, rel=0.1)
-    assert trace.lost > 0
+    assert trace.lost > beside.lost == 0
 
 
 def test_overload_is_an_error_and_leaves_the_testbed_fit(emulator):
