@@ -10,8 +10,10 @@ from .agent.placer import read_options as read_options
 from .agent.weights import Weights as Weights
 from .agent.weights import load_weights as load_weights
 from .api.compare import compare as compare
+from .api.doctor import doctor as doctor
 from .api.emulate import Emulation as Emulation
 from .api.emulate import emulate as emulate
+from .api.exec import node_command as node_command
 from .api.place import place as place
 from .api.reproduce import reproduce as reproduce
 from .api.topology import describe_topology as describe_topology
@@ -19,11 +21,14 @@ from .api.topology import draw_topology as draw_topology
 from .api.train import Training as Training
 from .api.train import train as train
 from .api.workload import draw_workload as draw_workload
+from .emulation.emulator import Emulator as Emulator
+from .emulation.settings import Settings as Settings
 from .model.calibration import Calibration as Calibration
 from .model.errors import InputError as InputError
 from .model.errors import InvalidPlacement as InvalidPlacement
 from .model.errors import Overloaded as Overloaded
 from .model.errors import SlicebedError as SlicebedError
+from .model.generate import draw_like as draw_like
 from .model.ledger import Resources as Resources
 from .model.metrics import metrics as metrics
 from .model.placement import Outcome as Outcome
