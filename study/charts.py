@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
@@ -24,7 +24,8 @@ from slicebed.study.pool import map_locally
 class Panel:
     """One pair of axes. Each series has an estimate for each of the `groups`.
 
-    `marks` has a reference value for each group, such as a deadline, or nothing.
+    `marks` has a reference value for each group, such as a deadline, or nothing. The axis stops
+    at the `possible` values, even where an interval does not.
     """
 
     groups: Sequence[str] | Sequence[float]
@@ -32,7 +33,8 @@ class Panel:
     value_label: str
     group_label: str = ""
     title: str = ""
-    marks: Sequence[float] = field(default=())
+    marks: Sequence[float] = ()
+    possible: tuple[float, float] = (-math.inf, math.inf)
 
 
 @dataclass(frozen=True)
@@ -143,6 +145,20 @@ def _draw_dots(axes: Axes, panel: Panel, chart: Chart) -> None:
     axes.grid(axis="x", visible=True)
 
 
+def _scale_values(axes: Axes, panel: Panel, chart: Chart) -> None:
+    across = chart.kind == "dots"
+    axis = axes.xaxis if across else axes.yaxis
+    if chart.logarithmic and any(p.mean > 0 for row in panel.series.values() for p in row):
+        (axes.set_xscale if across else axes.set_yscale)("log")
+        style.plain_log_ticks(axis)
+        return
+    (low, high), (least, most) = axes.get_xlim() if across else axes.get_ylim(), panel.possible
+    spare = 0.04 * (min(high, most) - max(low, least))
+    (axes.set_xlim if across else axes.set_ylim)(max(low, least - spare), min(high, most + spare))
+    if max(-low, high) >= 1000:
+        axis.set_major_formatter("{x:,.10g}")
+
+
 def _group_text(group: str | float) -> str:
     return group if isinstance(group, str) else f"{group:,g}"
 
@@ -184,12 +200,7 @@ def draw(chart: Chart) -> Figure:
             axes, panel, chart
         )
         axes.set_title(style.label(panel.title))
-        values = axes.xaxis if chart.kind == "dots" else axes.yaxis
-        if chart.logarithmic and any(p.mean > 0 for row in panel.series.values() for p in row):
-            (axes.set_xscale if chart.kind == "dots" else axes.set_yscale)("log")
-            style.plain_log_ticks(values)
-        elif max(map(abs, values.get_view_interval())) >= 10_000:
-            values.set_major_formatter("{x:,.12g}")
+        _scale_values(axes, panel, chart)
     if key_rows:
         figure.legend(
             keys,

@@ -114,7 +114,8 @@ def _draw_nodes(axes: Axes, substrate: Substrate, slices: Sequence[Slice], where
     for role, shape in _SHAPES.items():
         chosen = np.array([node.role == role for node in substrate.nodes])
         axes.scatter(
-            *where.points[chosen].T,
+            where.points[chosen, 0],
+            where.points[chosen, 1],
             s=max(side, 1.2) ** 2 * (0.8 if shape == "D" else 1),
             marker=shape,
             c=fills[chosen] if role == "server" else "#e6e9ec",
@@ -124,9 +125,9 @@ def _draw_nodes(axes: Axes, substrate: Substrate, slices: Sequence[Slice], where
             clip_on=False,
         )
     if inside:
-        for index, (point, name) in enumerate(zip(where.points, names, strict=True)):
+        for index, ((x, y), name) in enumerate(zip(where.points, names, strict=True)):
             colour = "white" if index in hosting else style.BLACK
-            axes.text(*point, name, size=7, ha="center", va="center_baseline", color=colour)
+            axes.text(x, y, name, size=7, ha="center", va="center_baseline", color=colour)
     elif len(names) <= _MOST_NAMED:
         _name_beside(axes, where, names, side)
 

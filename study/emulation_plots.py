@@ -24,12 +24,11 @@ def _in_ms(seconds: Sequence[float | None]) -> list[float]:
     return [np.nan if value is None else 1e3 * value for value in seconds]
 
 
-def _name_flows(axes: Axes, names: Sequence[str], what: str) -> None:
-    """Name the flows along the x axis if they are few, and else count them."""
+def _name_flows(axes: Axes, names: Sequence[str], what: str, room: int) -> None:
+    """Name the flows along an x axis with `room` for so many letters; if many, count them."""
     texts = [style.label(name, 14) for name in names]
     if len(names) <= _MOST_NAMED:
-        width = axes.figure.bbox.width / axes.figure.dpi / axes.get_gridspec().ncols  # type: ignore[union-attr]
-        crowded = len(texts) * (max(map(len, texts)) + 1) > 9 * width
+        crowded = len(texts) * (max(map(len, texts)) + 1) > room
         axes.set_xticks(range(1, len(texts) + 1), texts, rotation=90 if crowded else 0, size=8)
         axes.set(xlabel=what, xlim=(0.3, len(texts) + 0.7))
     else:
@@ -68,7 +67,7 @@ def against_model(flows: Sequence[FlowSummary]) -> Figure:
     right.axhline(0, color=style.GREY, linewidth=0.8)
     low, high = right.get_ylim()
     right.set(ylabel="Excess over ideal VNFs (% of the deadline)", ylim=(low, max(high * 1.3, 2)))
-    _name_flows(right, [str(flow.request) for flow, _ in chains], "Chain")
+    _name_flows(right, [str(flow.request) for flow, _ in chains], "Chain", room=45)
     right.legend(loc="upper left", ncols=4, columnspacing=0.8, handletextpad=0.1)
     return figure
 
@@ -90,6 +89,6 @@ def of_virtual_links(flows: Sequence[FlowSummary]) -> Figure:
         loss.plot(places[chosen], shares[chosen], marker=marker, color=colour, **marks)
     top = 1.1 * max(1.0, float(np.nanmax(shares, initial=0)))
     loss.set(ylabel="Packets lost (%)", ylim=(-0.06 * top, top))
-    _name_flows(loss, [f"{flow.request}/{flow.link}" for flow in flows], "Virtual link")
+    _name_flows(loss, [f"{flow.request}/{flow.link}" for flow in flows], "Virtual link", room=100)
     figure.legend(loc="outside upper center", ncols=2, markerscale=6 / float(marks["markersize"]))
     return figure

@@ -50,7 +50,7 @@ def at_coordinates(graph: csr_array, known: Points) -> Points | None:
 
     Return None if too few nodes have a place of their own for the picture to mean anything.
     """
-    missing = np.isnan(known).any(axis=1)
+    missing = np.isnan(known.sum(axis=1))
     if len(np.unique(known[~missing], axis=0)) < max(2, len(known) / 2):
         return None
     points = np.where(missing[:, None], known[~missing].mean(axis=0), known)

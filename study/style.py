@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Literal
 
 import matplotlib
 from matplotlib.axis import Axis
@@ -26,7 +27,8 @@ BLUE, ORANGE, GREEN, RED, PURPLE, SKY, BLACK, YELLOW = COLOURS = (
 )
 GREY, PALE = "#66707a", "#ccd2d8"
 MARKERS = ("o", "s", "^", "D", "v", "P", "X")
-DASHES = ("-", "--", "-.", ":")
+Dash = Literal["-", "--", "-.", ":"]
+DASHES: tuple[Dash, ...] = ("-", "--", "-.", ":")
 HATCHES = ("", "///", "...", "\\\\\\", "xxx", "---", "++")
 
 FULL_WIDTH = 9.6
@@ -76,7 +78,7 @@ class Look:
 
     colour: str
     marker: str
-    dash: str
+    dash: Dash
     hatch: str
 
 

@@ -1,5 +1,6 @@
 """The parts that the reports of all studies share: tables, panels, notices and the files."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -14,12 +15,8 @@ from slicebed.study.runs.provenance import code_digest, versions
 from slicebed.study.tables import Cell, Strong, Table, latex
 
 ALL_WORKLOADS = "all workloads"
-
-
-def by_workload(results: Results) -> dict[str, Results]:
-    """Split results by workload and, if there are several, add them all together."""
-    parts = {name: results.where(name) for name in results.workloads}
-    return parts | ({ALL_WORKLOADS: results} if len(parts) > 1 else {})
+FEWEST_POOLED = 3
+"""So many workloads get rows for all of them together. An interval from two would say nothing."""
 
 
 def estimates(results: Results, measure: Measure, baseline: str | None) -> dict[str, Estimate]:
@@ -45,8 +42,10 @@ def panel(
     """Return a panel with a series for each placer, and one of the `groups` for each part."""
     columns = [estimates(part, measure, baseline) for part in parts]
     series = {name: [column[name] for column in columns] for name in columns[0]}
-    value_label = measure.label if baseline is None else f"Δ {measure.difference_label}"
-    return Panel(groups, series, value_label, group_label, title)
+    if baseline is not None:
+        return Panel(groups, series, f"Δ {measure.difference_label}", group_label, title)
+    possible = 0, 100 if measure.unit == "%" else math.inf
+    return Panel(groups, series, measure.label, group_label, title, possible=possible)
 
 
 def sweep_panels(
@@ -65,7 +64,9 @@ def sweep_panels(
 def _groups(results: Results) -> Iterator[tuple[list[str], Results]]:
     """Yield the leading cells and the results of each block of a table's rows."""
     if not results.sweep:
-        yield from (([name], part) for name, part in by_workload(results).items())
+        yield from (([name], results.where(name)) for name in results.workloads)
+        if len(results.workloads) >= FEWEST_POOLED:
+            yield [ALL_WORKLOADS], results
         return
     for name in results.workloads:
         for point in results.where(name).points:

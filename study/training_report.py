@@ -87,8 +87,7 @@ def _time_axes(last_second: float) -> tuple[Figure, Axes, float]:
 
 def _trace(axes: Axes, times: Floats, values: Floats, look: style.Look, name: str) -> None:
     shown = np.unique(np.linspace(0, len(values) - 1, _MOST_POINTS).astype(int))
-    dots = {"marker": look.marker, "markersize": 3.2, "markeredgewidth": 0, "linestyle": ""}
-    axes.plot(times[shown], values[shown], color=look.colour, alpha=0.35, **dots)
+    axes.plot(times[shown], values[shown], look.marker, c=look.colour, alpha=0.35, ms=3.2, mew=0)
     smooth = _running_mean(values)[shown]
     axes.plot(times[shown], smooth, color=look.colour, ls=look.dash, lw=2, label=name, zorder=3)
 

@@ -77,7 +77,7 @@ def _method(results: Results) -> Block:
         "In each run every placer decides the same requests, online, on the analytic model. "
         "Intervals are Student's t intervals over the seeds."
     )
-    if len(results.workloads) > 1 and not results.sweep:
+    if len(results.workloads) >= summaries.FEWEST_POOLED and not results.sweep:
         text += f" Those for “{summaries.ALL_WORKLOADS}” are over the workloads' means."
     if len(results.seeds) == 1:
         return Notice(f"{text} One seed gives no interval; add seeds with --seeds.", "plain")
@@ -95,8 +95,8 @@ def _chart(results: Results, measure: Measure, baseline: str | None) -> Chart:
     if results.sweep:
         panels = summaries.sweep_panels(results, measure, AXES[results.sweep], baseline)
     else:
-        parts = summaries.by_workload(results)
-        panels = [summaries.panel(list(parts.values()), list(parts), measure, baseline)]
+        parts = [results.where(name) for name in results.workloads]
+        panels = [summaries.panel(parts, results.workloads, measure, baseline)]
     if baseline is None:
         name, caption = measure.key, f"{measure.name}, with 95% intervals."
     else:

@@ -40,7 +40,7 @@ def _run_apart(packed: bytes) -> Finished | Failure:
 
 def _pack(cell: Cell) -> bytes:
     """Serialise a cell with the code of a user's placer, which the workers do not have."""
-    import cloudpickle
+    import cloudpickle  # type: ignore[import-untyped]
 
     modules = own_modules(cell.entrant.own) if cell.entrant.own else []
     for module in modules:
