@@ -12,6 +12,9 @@ from slicebed.model.schema import Floats
 MEMORY = 200  # Running means weigh about this many of the latest requests.
 PRESUMED_RUN = 1000  # Without a horizon, the length of run that admission plans for.
 WARM_UP = 20  # Without a horizon, this many requests are too few to refuse one on.
+# Nothing is refused until one of these shows that room is short.
+SHORT_FAILURES = 0.015  # The share of recent requests that found no embedding.
+SHORT_CPU, SHORT_BW = 0.8, 0.5  # The lasting load to come, over the room for it; at one hop a link.
 
 # The entries of `Outlook.context`. The first few also reshape the prices.
 CONTEXT = (
@@ -39,6 +42,7 @@ class Outlook(NamedTuple):
     size: float  # this request's revenue over a typical one's
     hold: float  # how long it will stay over how long a typical one does
     lasting: float  # the share of requests that will outlast the run
+    may_refuse: bool  # whether later requests are expected, and expected to lack room
 
 
 class History:
@@ -64,11 +68,6 @@ class History:
         if self.seen > PRESUMED_RUN:
             return self.seen
         return max(min(PRESUMED_RUN - self.seen, 8 * self.seen), self.seen / 30)
-
-    @property
-    def may_refuse(self) -> bool:
-        """Whether there is reason to expect later requests, for which to keep room."""
-        return self.remaining > 0 and (self.horizon is not None or self.seen > WARM_UP)
 
     def observe(self, request: NetworkRequest) -> None:
         """Take in a new request."""
@@ -123,7 +122,11 @@ class History:
             _squash(typical_stay / 20),
         )
         typical = self._cpu or 1.0, self._bw or 1.0, self._nodes
-        return Outlook(np.array(context), *typical, size, hold, 1 - returning)
+        lasting = 1 - returning
+        expected = self.remaining > 0 and (self.horizon is not None or self.seen > WARM_UP)
+        filling = lasting * max(cpu_pressure / SHORT_CPU, bw_pressure / SHORT_BW) > 1
+        may_refuse = expected and (filling or self._failures > SHORT_FAILURES)
+        return Outlook(np.array(context), *typical, size, hold, lasting, may_refuse)
 
     def _in_arrivals(self, time: float | None) -> float:
         if time == 0:

@@ -1,5 +1,7 @@
 """`inds-beam`: a graph network sets prices and a limit, and the beam search embeds."""
 
+import math
+
 from slicebed.agent.networks.search.beam import SearchOptions
 from slicebed.agent.networks.search.embedder import Effort, Embedder, Embedding
 from slicebed.agent.networks.search.features import Shape
@@ -30,7 +32,7 @@ class Policy:
         if isinstance(found, Rejection):
             self.history.record(failed=True, refused=False)
             return found
-        refused = self.history.may_refuse and found.cost > limit
+        refused = found.cost > limit
         self.history.record(failed=False, refused=refused)
         if refused:
             return Rejection("it fits, but would keep out later requests that are worth more")
@@ -49,7 +51,8 @@ class Policy:
         demand, outlook = request.demand, self.history.outlook(request, resources)
         self.lasting = outlook.lasting
         node_price, link_price, limit = self.network.quote(outlook, resources, demand.bw.sum())
-        return self.embedder.embed(demand, resources, node_price, link_price), limit
+        found = self.embedder.embed(demand, resources, node_price, link_price)
+        return found, limit if outlook.may_refuse else math.inf
 
 
 class IndsBeam(Placer[NetworkRequest]):

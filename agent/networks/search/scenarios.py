@@ -24,14 +24,14 @@ TRAINING_TOPOLOGIES = (
     ),
 )
 FAMILIES = {"real": 0.35, "sparse": 0.15, "dense": 0.25, "hubs": 0.17, "fat-tree": 0.08}
-PERMANENT_SHARE = 0.3  # Of the workloads, those whose requests never leave.
-SLOW_SHARE = 0.1  # And those whose requests outlast most of the run.
+PERMANENT_SHARE = 0.24  # Of the workloads, those whose requests never leave.
+SLOW_SHARE = 0.08  # And those whose requests outlast most of the run.
 # Demands are whole, so that requests can share their records; capacities are scaled to suit.
 DEMANDS = ((0, 20), (0, 50), (1, 9), (1, 4), (5, 15))
 
 
 def draw_scenario(
-    rng: np.random.Generator, count: int = 240, topologies: Sequence[str] = TRAINING_TOPOLOGIES
+    rng: np.random.Generator, count: int = 160, topologies: Sequence[str] = TRAINING_TOPOLOGIES
 ) -> NetworkWorkload:
     """Return a workload of `count` requests. Most are more than the substrate can carry."""
     kind = rng.random()

@@ -29,13 +29,13 @@ REPLAYS = 4  # Steps on each draw of a user's workload.
 LONGEST_DRAW = 2000  # Requests in one of those draws.
 REPORT_EVERY = 25  # Steps between checkpoints, and between points of the analytic curve.
 CHECKS = 6  # Fresh workloads on which fine-tuned weights must match those they came from.
-FIRST_SPREAD = 0.08  # The difference between a step's two rewards that is expected at first.
+FIRST_SPREAD = 0.12  # The difference between a step's two rewards that is expected at first.
 
 
 class Settings(Record):
     """The options of `slicebed train inds-beam@KEY=VALUE`."""
 
-    steps: Count = 3000
+    steps: Count = 3300
     """Pairs of runs, unless the job has a time limit."""
     width: int = Field(default=5, ge=1, le=4096)
     """Of the search in training. Prices learned with a narrow beam carry over to a wide one."""

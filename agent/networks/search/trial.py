@@ -24,10 +24,11 @@ class Tally(NamedTuple):
     r2c: float  # Revenue over cost, with each request weighted by its lifetime.
 
 
-# The reward adds up the relative gains over `beam`. Falling below it costs extra, so that no
-# figure is bought with another.
-GAIN_WEIGHTS = Tally(accepted=1.0, revenue=0.1, r2c=0.8)
-SHORTFALL_WEIGHTS = Tally(accepted=2.0, revenue=1.2, r2c=1.0)
+# The reward adds up the relative gains over `beam`. Up to a small lead each counts extra, so that
+# no figure is bought with another.
+GAIN_WEIGHTS = Tally(accepted=1.0, revenue=0.0, r2c=1.2)
+EXTRA_WEIGHTS = Tally(accepted=1.5, revenue=1.6, r2c=1.0)
+SMALL_LEAD = 0.03
 
 
 class Played(NamedTuple):
@@ -56,11 +57,11 @@ class Trial:
 
     def reward(self, tally: Tally, delivered: float = 1.0) -> float:
         """Score a run in which the share `delivered` of the slices worked. `beam` scores 0."""
-        parts = zip(tally, self.baseline, GAIN_WEIGHTS, SHORTFALL_WEIGHTS, strict=True)
+        parts = zip(tally, self.baseline, GAIN_WEIGHTS, EXTRA_WEIGHTS, strict=True)
         reward = 0.0
         for mine, its, weight, extra in parts:
             gain = delivered * mine / its - 1 if its else 0.0
-            reward += weight * gain + extra * min(gain, 0.0)
+            reward += weight * gain + extra * min(gain, SMALL_LEAD)
         return reward
 
     def _run(self, placer: Beam | Policy) -> Played:
