@@ -1,6 +1,6 @@
 """Installing, removing and rerouting chains on real switches.
 
-`python -m benchmarks.controller` also prints rules, tags and memory before and after 5,000 chains.
+`python -m benchmarks.controller` also counts rules, tags and memory around 5,000 installs.
 """
 
 import statistics
@@ -34,11 +34,15 @@ def run(scale: int) -> Iterator[Row]:
     with Emulator(Settings.of(workload)) as emulator:
         for name, seconds in emulator.call(_churn, slices, 500 * scale).items():
             yield Row(f"{name} a chain, median", seconds, unit="chain")
-    workload, slices = _chains(15 * scale)
+    yield _reroute(15 * scale)
+
+
+def _reroute(chains: int) -> Row:
+    workload, slices = _chains(chains)
     with Emulator(Settings.of(workload, veth=True)) as emulator:
         rerouted = emulator.call(_fail_a_link, workload, slices)
     slowest = max(entry.milliseconds or 0.0 for entry in rerouted)
-    yield Row("reroute after a link fails", slowest / 1e3, len(rerouted), "chain")
+    return Row("reroute after a link fails", slowest / 1e3, len(rerouted), "chain")
 
 
 def _chains(count: int) -> tuple[Workload, list[Slice]]:
@@ -114,6 +118,9 @@ def main() -> None:
         print(f"{name} a chain: {seconds * 1e3:.2f} ms at the median")
     for name in before:
         print(f"{name}: {before[name]:.5g} before, {after[name]:.5g} after")
+    for chains in (15, 150):
+        row = _reroute(chains)
+        print(f"{row.count} of {chains} chains rerouted in {row.seconds * 1e3:.0f} ms")
 
 
 if __name__ == "__main__":
