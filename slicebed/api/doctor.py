@@ -1,5 +1,6 @@
 """Examining the machine: what slicebed needs, and what the testbed can carry."""
 
+import math
 import os
 import platform
 import re
@@ -22,7 +23,8 @@ from slicebed.model.errors import Overloaded, SlicebedError
 _MAIN_LIBRARIES = ("numba", "torch", "os-ken", "scapy")
 _EXTRA_PROGRAMS = {"tcpdump": "tcpdump", "ping": "iputils-ping"}
 _STEP_SECONDS = 1.0  # Of wall time.
-_FIRST_PPS, _LAST_PPS = 1_000.0, 100_000.0
+_FIRST_PPS, _LEAST_PPS = 4_000.0, 500.0
+_PRECISION = 1.2  # The ratio of the least rate that failed to the highest that did not.
 
 
 @dataclass(frozen=True)
@@ -110,37 +112,35 @@ def _ovs_version() -> str:
 
 
 def _trial() -> Iterator[Finding]:
-    """Run the built-in example ever faster, until a run is no longer faithful."""
+    """Run the SADDQN paper's load at several dilations, and close in on the least that will do."""
     from slicebed.api.place import place
+    from slicebed.api.workload import draw_workload
     from slicebed.emulation.emulator import Emulator
-    from slicebed.emulation.example import example_workload
     from slicebed.emulation.measurement import Traffic
+    from slicebed.emulation.plan import flows_of
     from slicebed.emulation.settings import Settings
     from slicebed.model.replay import still_present
 
-    workload = example_workload()
-    result = place(workload, "bestfit")
-    accepted = {decision.id for decision in result.decisions if decision.accepted}
-    offered = sum(request.rate for request in workload.requests if request.id in accepted)
-    slices = still_present(workload, result)
-    with Emulator(Settings.of(workload)) as emulator:
-        yield Finding("testbed", "ok", f"a k = 4 fat-tree was up in {emulator.ready_seconds:.1f} s")
-        carried, datapath, cause, pps = 0, "", "", _FIRST_PPS
-        failures = 0
-        while failures < 2 and pps <= _LAST_PPS:  # One failure may be a hiccup.
+    workload = draw_workload(preset="saddqn")
+    slices, settings = still_present(workload, place(workload, "bestfit")), Settings.of(workload)
+    offered = sum(flow.rate for held in slices for flow in flows_of(held, settings))
+    with Emulator(settings) as emulator:
+        yield Finding("testbed", "ok", f"it was up in {emulator.ready_seconds:.1f} s")
+        pps, carried, too_many, datapath, cause = _FIRST_PPS, 0.0, math.inf, "", ""
+        while too_many > max(_PRECISION * carried, _LEAST_PPS):
             dilation = offered / pps
             try:
                 traffic = Traffic(_STEP_SECONDS / dilation, dilation=dilation)
-                recording = emulator.run(slices, traffic).recording
-                carried, datapath, failures = int(round(pps, -2)), recording.datapath, 0
+                carried, datapath = pps, emulator.run(slices, traffic).recording.datapath
             except Overloaded as error:
-                cause, failures = str(error), failures + 1
-            pps *= 1.4
+                too_many, cause = pps, str(error)
+            pps = min(2 * pps, math.sqrt(carried * too_many)) if carried else pps / 2
     if carried:
+        rate = int(round(carried, -2))
         detail = (
-            f"{carried:,} packets/s through the example's chains with faithful delays, on the "
-            f"{datapath} datapath. More load than that is dilated."
+            f"{rate:,} packets/s with faithful delays, on the {datapath} datapath; the SADDQN "
+            f"paper's 150 chains need a dilation of {offered / carried:.0f}"
         )
-        yield Finding("capacity", "ok", detail, carried)
+        yield Finding("capacity", "ok", detail, rate)
     else:
-        yield Finding("capacity", "failed", f"under {_FIRST_PPS:,.0f} packets/s: {cause}")
+        yield Finding("capacity", "failed", f"under {_LEAST_PPS:,.0f} packets/s: {cause}")
