@@ -1,6 +1,6 @@
 """A placer of one's own: each VNF goes to the fullest server on which the chain still fits.
 
-slicebed workload saddqn --out chains.json
+slicebed workload --preset saddqn --out chains.json
 slicebed place chains.json --placer examples/own_placer.py:Fullest --out result.json
 """
 

@@ -63,7 +63,7 @@ def _survey(
     seen: NDArray[np.float32],
     mask: Flags,
 ) -> None:
-    """Describe each server in `seen` after the first j VNFs, and `mask` those with room for VNF j."""
+    """Describe each server in `seen` after j VNFs, and `mask` those with room for the next."""
     count = len(servers)
     for action, server in enumerate(servers):
         cpu, nic, speed = free_cpu[server], free_nic[server], speeds[server]

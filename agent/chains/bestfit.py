@@ -8,7 +8,7 @@ from slicebed.agent.placer import Context, read_options
 from slicebed.model.jit import kernel
 from slicebed.model.placement import Outcome
 from slicebed.model.requests import ChainRequest
-from slicebed.model.schema import Floats, Record, Share
+from slicebed.model.schema import Amount, Floats, Record, Share
 from slicebed.model.sizing import Allocator
 from slicebed.model.sizing_routes import Chain, Network
 
@@ -18,6 +18,8 @@ DEFAULT_THRESHOLD = 0.9
 class Options(Record):
     threshold: Share | None = None
     """The utilisation above which requests of low worth are turned away; 1 admits all that fit."""
+    margin: Amount = 1.5
+    """With a horizon, room is left for this many times the worthy requests still expected."""
     allocator: Allocator = "exact"
 
 
@@ -107,7 +109,7 @@ class BestFit(ChainPlacer):
         if self.options.threshold or self._leavers or remaining < 0:
             threshold, expected = self.options.threshold or DEFAULT_THRESHOLD, 0.0
         else:
-            threshold, expected = 1.0, remaining / self._seen
+            threshold, expected = 1.0, self.options.margin * remaining / self._seen
         extra = expected * self._worthy_demand
         _spread_demand(self.sizer.network, chain, rates, extra)
         return _utilisation(self.sizer.network, chain, extra) > threshold + 1e-9

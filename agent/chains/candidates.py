@@ -1,6 +1,5 @@
 """The placements among which the network chooses: the cheapest one under each of four tariffs."""
 
-import os
 from typing import NamedTuple
 
 import numpy as np
@@ -10,9 +9,16 @@ from slicebed.agent.chains.search import search, tightest_fit
 from slicebed.model.jit import kernel
 from slicebed.model.schema import Flags, Floats, Ints
 from slicebed.model.sizing import Sizer
+from slicebed.model.sizing_jit import inner
 from slicebed.model.sizing_routes import Chain, Network, Routes, Tariff
 
-TUNE = np.array([float(x) for x in os.environ.get("TUNE", "0.03,0.02,0.3,0.1,0.3").split(",")])
+# Prices of a whole CPU, interface or link, where the scarcest part of a server costs about 1. With
+# less, sizing would spend plentiful capacity so freely that it became the bottleneck.
+_BASE = 0.1
+_HOT_LINK = 0.5  # more for a link that fills as fast as the fullest pool
+_HOT_SERVER = 0.15  # likewise for a server, as a share of its price, when spreading
+_EMPTY_SERVER = 0.02  # more for an empty server, as a share of its price, when packing
+_STRANDING = 0.3  # shifts the price to the scarcer of a server's CPU and interface
 
 
 class Candidate(NamedTuple):
@@ -27,25 +33,23 @@ class Candidate(NamedTuple):
     strain: float  # its cost under the tariff that avoids full servers and links
 
 
+@inner
+def _heat(free: float, filled: float) -> float:
+    """About 1 for a resource as full as the fullest pool, and soon 0 for an emptier one."""
+    return min((1.0 - free) / (0.2 + 0.8 * filled), 1.3) ** 4
+
+
 @kernel
 def _scarcity_tariff(
-    network: Network,
-    members: Flags,
-    cuts: Flags,
-    prices: Floats,
-    packing: float,
-    spreading: float,
-    tune: Floats,
+    network: Network, members: Flags, cuts: Flags, prices: Floats, filled: float, spreading: bool
 ) -> Tariff:
-    """Turn prices of rows, about 1 for a server in all, into a tariff.
-
-    `packing` is the surcharge on an empty server, and `spreading` that on a full CPU or interface.
-    """
+    """Turn prices of rows into a tariff that packs chains on full servers, or spreads them."""
     nodes, channels = members.shape[1], cuts.shape[1]
-    cpu, nic, tolls = np.full(nodes, tune[0]), np.full(nodes, tune[0]), np.empty(channels)
+    cpu, nic, tolls = np.full(nodes, _BASE), np.full(nodes, _BASE), np.empty(channels)
     for channel in range(channels):
         total = max(network.total_bw[channel], 1e-9)
-        tolls[channel] = (0.002 + tune[3] * (1.0 - network.free_bw[channel] / total) ** 4) / total
+        heat = _heat(network.free_bw[channel] / total, filled)
+        tolls[channel] = (_BASE + _HOT_LINK * heat) / total
     for pool in range(len(members)):
         for server in network.servers:
             cpu[server] += members[pool, server] * prices[ROWS * pool + CPU]
@@ -55,12 +59,12 @@ def _scarcity_tariff(
             tolls[channel] += cuts[pool, channel ^ 1] * prices[ROWS * pool + IN]
     for server in network.servers:
         free_cpu, free_nic = network.free_cpu[server], network.free_nic[server]
-        level = max(cpu[server], nic[server])
-        # Taking the scarcer of a server's two resources strands the other.
-        skew = tune[4] * (free_nic - free_cpu) * min(cpu[server], nic[server])
-        factor = network.speeds[server] * (1.0 + packing * min(free_cpu, free_nic))
-        cpu[server] = factor * (cpu[server] + skew + spreading * level * (1.0 - free_cpu) ** 4)
-        nic[server] = factor * (nic[server] - skew + spreading * level * (1.0 - free_nic) ** 4)
+        hot = spreading * _HOT_SERVER * max(cpu[server], nic[server])
+        skew = _STRANDING * (free_nic - free_cpu) * min(cpu[server], nic[server])
+        empty = (not spreading) * _EMPTY_SERVER * min(free_cpu, free_nic)
+        factor = network.speeds[server] * (1.0 + empty)
+        cpu[server] = factor * (cpu[server] + skew + hot * _heat(free_cpu, filled))
+        nic[server] = factor * (nic[server] - skew + hot * _heat(free_nic, filled))
     nothing = np.zeros(nodes)
     return Tariff(cpu, nic, nothing, nothing, tolls)
 
@@ -88,20 +92,22 @@ def _bill(
 
 
 def candidates(
-    sizer: Sizer, pools: Pools, prices: Floats, chain: Chain, *, calm: bool
+    sizer: Sizer, pools: Pools, prices: Floats, filled: float, chain: Chain, *, calm: bool
 ) -> list[Candidate]:
     """Return up to four placements of `chain`; `prices` say which rows of `pools` are scarce.
+
+    `filled` is the share that is taken of the fullest row.
 
     They take the least scarce capacity, on full servers or on empty ones, or cost the least money,
     with power or without. While it is `calm`, only money counts. The list is empty if the chain
     fits nowhere.
     """
     network, members, cuts = sizer.network, pools.members, pools.cuts
-    spread = _scarcity_tariff(network, members, cuts, prices, 0.0, TUNE[2], TUNE)
+    spread = _scarcity_tariff(network, members, cuts, prices, filled, True)
     cheap = tightest_fit(network, sizer.money)
     tariffs = [cheap._replace(power=spread.power)]
     if not calm:
-        tariffs[:0] = _scarcity_tariff(network, members, cuts, prices, TUNE[1], 0.0, TUNE), spread
+        tariffs[:0] = _scarcity_tariff(network, members, cuts, prices, filled, False), spread
     found: list[Candidate] = []
     for tariff in (*tariffs, cheap):
         if tariff is cheap and not any(each.power_cost for each in found):

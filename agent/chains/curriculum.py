@@ -47,9 +47,9 @@ class Hyperparameters:
     memory: int = 100_000  # steps
 
 
-CANDIDATES = Hyperparameters(160_000, (2e-3, 5e-5), (0.5, 0.3), 0.9, 256, 8, 4)
-FINE_TUNING = Hyperparameters(40_000, (2e-4, 2e-5), (0.3, 0.3), 0.9, 256, 8, 4)
-PAPER = Hyperparameters(800_000, (5e-3, 5e-3), (1.0, 0.02), 0.99, 64, 16, 100)
+CANDIDATES = Hyperparameters(50_000, (2e-3, 5e-5), (0.5, 0.3), 0.9, 256, 8, 4)
+FINE_TUNING = Hyperparameters(20_000, (2e-4, 2e-5), (0.3, 0.3), 0.9, 256, 8, 4)
+PAPER = Hyperparameters(400_000, (5e-3, 5e-3), (1.0, 0.02), 0.99, 64, 16, 100)
 
 
 class Curriculum:

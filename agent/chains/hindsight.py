@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from slicebed.agent.chains.environment import CandidateEnv
-from slicebed.agent.chains.features import POWER_COST, RESOURCE_COST
+from slicebed.agent.chains.features import POWER_COST, RESOURCE_COST, STRAIN
 from slicebed.agent.chains.forecast import LEAST_PRIORITY
 from slicebed.agent.chains.pools import OUT, Pools
 from slicebed.agent.chains.prices import shadow_prices
@@ -24,6 +24,7 @@ _SPANS = np.array([0, 0.06, 0.15, 0.3, 0.55, 1, 1.7, 3])  # ends of the periods,
 _MOST_REQUESTS = 600  # A longer future is thinned out.
 _MOST_CHARGE = 4.0  # times the priority
 _ROUNDS = 12
+_STRAIN = 0.5  # stands in for the single servers and links that the pools do not see
 
 
 @kernel
@@ -130,4 +131,5 @@ class Hindsight(gymnasium.Wrapper[NDArray[np.float32], int, NDArray[np.float32],
         charges = (uses @ prices[:rows] + need[rows:] @ prices[rows:]) / self._worth[now]
         charges -= max(charges.min() - _MOST_CHARGE, 0.0)
         costs = view.terms[:, RESOURCE_COST] + all_awake * view.terms[:, POWER_COST]
+        costs += _STRAIN * view.terms[:, STRAIN]
         return np.asarray(view.priority * (1 - charges) - costs)

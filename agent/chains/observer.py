@@ -50,7 +50,9 @@ class Observer:
         chain = sizer.chain(request)
         if added := self.pools.meet(chain):
             self._scarcity = np.append(self._scarcity, np.zeros(ROWS * added))
-        found = candidates(sizer, self.pools, self._scarcity, chain, calm=self._calm)
+        capacity = self.pools.capacity(sizer.network)
+        filled = 1 - ((capacity[1] + 1e-9) / (capacity[0] + 1e-9)).min()
+        found = candidates(sizer, self.pools, self._scarcity, filled, chain, calm=self._calm)
         if not found:
             rates = self.unhindered_rates(chain)
             self._blocked += (rates[0] > 0) * (1 - self._blocked) / 32
@@ -58,7 +60,6 @@ class Observer:
             return None
         self._blocked -= self._blocked / 32
         self.history.record(request, chain, found[0].rates * sizer.network.speeds[found[0].hosts])
-        capacity = self.pools.capacity(sizer.network)
         outlook = self.history.outlook(capacity)
         self._calm = scarcity(outlook, capacity[0], self._scarcity) < _CALM and self._blocked < 0.01
         uses, server = np.array([each.use for each in found]), self._server_cost

@@ -25,7 +25,7 @@ KEPT = Rejection("the capacity that is left is kept for requests of more worth")
 
 
 def fit_or_move(sizer: Sizer, chain: Chain, hosts: Ints, tariff: Tariff) -> Outcome:
-    """Size `chain` on `hosts` or, since BSAGD may need more room than they have, on roomier ones."""
+    """Size `chain` on `hosts` or, as BSAGD may need more room than they have, on roomier ones."""
     outcome = sizer.fit(chain, hosts, tariff, EFFORT)
     if isinstance(outcome, Rejection):
         hurried, others = chain._replace(deadline=0.8 * chain.deadline), hosts.copy()

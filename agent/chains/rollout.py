@@ -20,7 +20,7 @@ Policy = Callable[[Array, Flags], int]
 
 @dataclass
 class Rollout:
-    """An episode. Where a step accepted a chain, `stakes` has that step and its reward for delay."""
+    """An episode. `stakes` has the step that accepted each chain, and its reward for delay."""
 
     offered: float  # the sum of all priorities
     earned: float = 0.0  # the sum of Eq. 26
@@ -33,7 +33,7 @@ class Rollout:
         return self.earned / (self.offered or 1.0)
 
     def transitions(self, feedback: Feedback | None = None) -> Transitions:
-        """Return the steps. With `feedback`, a chain seen to miss its deadline loses its priority."""
+        """The steps. With `feedback`, a chain that misses its deadline loses its priority."""
         observations, actions, rewards, following, allowed, discounts = zip(
             *self.steps, strict=True
         )

@@ -5,7 +5,7 @@ from typing import ClassVar, Literal, TypeAlias
 import numpy as np
 
 from slicebed.agent.chains.assignment import Assignment, Layout
-from slicebed.agent.chains.features import EXPECTED, FEATURES, RESOURCE_COST, TERMS
+from slicebed.agent.chains.features import EXPECTED, FEATURES, STRAIN, TERMS
 from slicebed.agent.chains.network import (
     Parameters,
     candidate_values,
@@ -30,7 +30,7 @@ class Options(Record):
     design: Design | None = None
     """`paper` is the agent as published. By default, that of the weights."""
     network: Literal["trained", "untrained", "none"] = "trained"
-    """For ablations. With `none`, the expected forecast and the money costs decide."""
+    """For ablations. With `none`, each term but the other outlooks' has a weight of 1."""
 
 
 class Saddqn(ChainPlacer):
@@ -80,7 +80,7 @@ class Saddqn(ChainPlacer):
 
     def _choose(self, view: View) -> int:
         if self.options.network == "none":
-            charges = view.terms[:, EXPECTED] + view.terms[:, RESOURCE_COST:].sum(axis=1)
+            charges = view.terms[:, EXPECTED] + view.terms[:, STRAIN:].sum(axis=1)
             return int(np.append(view.priority - charges, 0.0).argmax())
         return int(candidate_values(self._parameters, view.observation).argmax())
 

@@ -1,7 +1,7 @@
 """Randomly drawn workloads of chains: what the shipped weights are trained and judged on."""
 
 import math
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -21,7 +21,8 @@ from slicebed.model.workload import ChainWorkload, Prices
 MOST_REQUESTS = 400
 
 Pinning: TypeAlias = Literal["none", "groups", "names", "requests"]
-"""Which servers a VNF may use: all, one of a few groups, a set for its name, or a set of its own."""
+"""The servers that a VNF may use: all, one of a few groups, a set for its name, or its own."""
+_PINNINGS: list[Pinning] = ["none", "none", "none", "none", "groups", "groups", "names", "requests"]
 
 
 @dataclass(frozen=True)
@@ -47,31 +48,23 @@ def _between(rng: np.random.Generator, low: float, high: float) -> float:
 
 
 def _settled(family: Family, rng: np.random.Generator) -> Family:
-    pinnings: list[Pinning] = [
-        "none",
-        "none",
-        "none",
-        "none",
-        "groups",
-        "groups",
-        "names",
-        "requests",
-    ]
     drawn = Family(
         paper_types=rng.random() < 0.3,
-        pinning=pinnings[rng.integers(len(pinnings))],
-        departures=rng.random() < 0.35,
+        pinning=_PINNINGS[rng.integers(len(_PINNINGS))],
+        departures=rng.random() < 0.3,
         horizon=rng.random() < 0.65,
         fat_tree=rng.random() < 0.7,
         tight_links=rng.random() < 0.2,
         slow_servers=rng.random() < 0.2,
-        load=_between(rng, 0.15, 0.9) if rng.random() < 0.15 else _between(rng, 0.9, 2.6),
     )
-    if not drawn.horizon and not drawn.departures:
-        # With no end in sight, a policy that expected heavy loads would idle under ordinary ones.
-        drawn = replace(drawn, load=_between(rng, 0.6, 1.6))
-    given = {field.name: getattr(family, field.name) for field in fields(Family)}
-    return Family(**vars(drawn) | {key: value for key, value in given.items() if value is not None})
+    family = replace(drawn, **{key: v for key, v in vars(family).items() if v is not None})
+    light, loads = rng.random() < 0.1, (1.0, 2.6)
+    if family.departures:
+        loads = 1.2, 3.2  # The network starts empty, and fills only after some stays.
+    elif not family.horizon:
+        loads = 0.7, 1.7  # A policy that expected more would leave ordinary loads with idle room.
+    load = _between(rng, *(0.15, 0.9) if light else loads)
+    return replace(family, load=family.load or load)
 
 
 def _substrate(family: Family, rng: np.random.Generator) -> Substrate:

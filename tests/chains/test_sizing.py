@@ -130,5 +130,5 @@ def test_hosts_that_will_not_do_give_the_reason(star, chain, fields, bw, cause):
 @pytest.mark.parametrize("hosts", [[2], ["h1", "h1"], [2, 99], [2, -1]])
 def test_hosts_that_are_not_positions_are_an_error(star, chain, hosts):
     workload = star([chain(2)])
-    with pytest.raises(InputError, match="hosts?"):
+    with pytest.raises(InputError, match="host"):
         place_on(hosts, workload.requests[0], Ledger(workload).resources)
