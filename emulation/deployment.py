@@ -1,11 +1,11 @@
 """Installing slices: their rules in the switches, their VNFs, and their queues on links."""
 
 import time
-from collections.abc import Iterable, Sequence
-from contextlib import ExitStack
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 
 from slicebed.controller.addresses import tag_bytes
+from slicebed.controller.rulebook import Paths
 from slicebed.emulation.infrastructure import Infrastructure
 from slicebed.emulation.plan import flows_of, stages_of
 from slicebed.emulation.recorder import Account, Recorder
@@ -53,11 +53,8 @@ class Deployment:
             for held in slices
         ]
         service = self._settings.veth and self._settings.kind == "chains"
-        with ExitStack() as undo:
-            for held in slices:
-                self._controller.install(held.request.id, held.placement.paths, service)
-                undo.callback(self._controller.remove, held.request.id)
-            undo.pop_all()
+        paths: dict[Hashable, Paths] = {s.request.id: s.placement.paths for s in slices}
+        self._controller.install_all(paths, service)
         self.configure(deployed)
         return deployed
 
@@ -102,8 +99,7 @@ class Deployment:
     def remove(self, slices: Sequence[Deployed]) -> None:
         """Remove slices. Packets that are still on their way are lost."""
         self._recorder.close_accounts([each for held in slices for each in held.accounts])
-        for deployed in slices:
-            self._controller.remove(deployed.slice.request.id)
+        self._controller.remove(*(deployed.slice.request.id for deployed in slices))
         for deployed in slices:
             deployed.left_stages |= {(at, stage.tag): (at, stage) for at, stage in deployed.stages}
             deployed.left_reservations |= deployed.reservations

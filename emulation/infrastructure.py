@@ -29,6 +29,8 @@ class Infrastructure:
         for name, daemon in self.switches.daemons.items():
             watchdog.watch(daemon.pid, partial("the switch daemon {} died".format, name))
         self.controller.wait_listening()
+        if not settings.veth:
+            self.switches.forgo_snooping(fabric)
         self.switches.build(fabric, patched, self.controller.target)
         # Open vSwitch clears a port's queueing when it takes the port over, so this comes after.
         self.shapers = Shapers(settings, fabric, self.network.interfaces)

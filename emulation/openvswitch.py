@@ -89,8 +89,9 @@ class OpenVSwitch:
         )
         if failures := [line for line in failed.splitlines() if " " in line]:
             raise SlicebedError(f"Open vSwitch could not make a port: {failures[0]}")
+        pid = self.daemons["ovs-vswitchd"].pid
+        favour(pid)  # Its other threads hold locks that the forwarding one waits for.
         if self.datapath == "userspace":
-            pid = self.daemons["ovs-vswitchd"].pid
             # The daemon sends on all ports through one socket, which it opens for its first frame.
             port = next(iter(fabric.hosts.values())).uplink
             frame = f"in_port=controller packet={'00' * 60} actions=output:{port.number}"
@@ -101,8 +102,15 @@ class OpenVSwitch:
                 each.setsockopt(socket.SOL_SOCKET, SO_SNDBUFFORCE, SEND_BUFFER_BYTES)
             if len(self._sockets) + len(fabric.switches) <= _FEW_PORTS:
                 prioritise(pid, Urgency.SWITCH)
-            else:
-                favour(pid)
+
+    def forgo_snooping(self, fabric: Fabric) -> None:
+        """Before `build`, take the names of the sockets for `ovs-ofctl snoop`, so that none opens.
+
+        The userspace daemon would ask each for a caller every time that it wakes for a frame.
+        """
+        if self.datapath == "userspace":
+            for switch in fabric.switches.values():
+                (self._folder / f"{switch.name}.snoop").mkdir()
 
     def take_drops(self) -> int:
         """Return how many frames the daemon was too slow to read, since the last call."""

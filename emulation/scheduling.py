@@ -24,7 +24,7 @@ def prioritise(pid: int, urgency: Urgency) -> None:
 
 
 def favour(pid: int) -> None:
-    """Give a process's main thread the largest share that the ordinary scheduler allows.
+    """Give a process the largest share that the ordinary scheduler allows.
 
     This suits a process that never rests, which at real-time priority the kernel would halt for
     50 ms in every second.
