@@ -10,6 +10,8 @@ import slicebed
 from slicebed import AnalyticProbe, Calibration, InputError, Overloaded
 from slicebed.agent.networks.embedding import Embedding
 from slicebed.agent.networks.environment import NetworkEnv
+from slicebed.emulation.emulator import Emulator
+from slicebed.emulation.settings import Settings
 
 LINE = [10, 10, 10], [(0, 1, 20), (1, 2, 10)]
 PAIR = [2, 2], [(0, 1, 8)]
@@ -137,3 +139,17 @@ def test_maskable_ppo_beats_random_placement(root, capsys):
     runpy.run_path(root / "examples" / "maskable_ppo.py")
     random, trained = map(float, re.findall(r"([\d.]+)%", capsys.readouterr().out))
     assert trained > random + 3
+
+
+@pytest.mark.testbed
+def test_real_packets_decide_the_reward(build):
+    workload = build(LINE, PAIR)
+    settings = Settings.of(workload, faults=Calibration(link_capacity={"1,2": 0.2}))
+    with Emulator(settings) as testbed:
+        env, rewards = NetworkEnv(workload, probe=testbed), []
+        for second_host in (0, 2):
+            env.reset(seed=0)
+            env.step(1)
+            rewards.append(env.step(second_host)[1])
+    assert rewards[0] > 0
+    assert rewards[1] == -1

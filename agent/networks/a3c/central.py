@@ -2,6 +2,7 @@
 
 import logging
 from contextlib import ExitStack
+from itertools import count
 from statistics import fmean
 
 import numpy as np
@@ -59,7 +60,10 @@ def _learn(job: TrainJob, settings: A3cSettings, learner: Learner) -> None:
     saved_at = job.seconds
 
     with ExitStack() as running:
-        while (done := job.done(learner.updates, settings.updates)) < 1:
+        for turn in count():
+            done = job.done(learner.updates, settings.updates)
+            if done == 1 and turn > 0:  # Even a job that start-up outlasted gets one turn.
+                break
             pace = (1 - done) * (settings.fine_tuning if job.start else 1.0)
             entropy = pace * settings.entropy
 

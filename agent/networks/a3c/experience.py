@@ -86,7 +86,7 @@ class Player:
         log_policy = logits.log_softmax(dim=-1)
         policy = log_policy.exp()
         advantage = returns - self.network.value(joined, policy)
-        actor_loss = -log_policy[torch.arange(len(actions)), actions] * _standard(advantage)
+        actor_loss = -log_policy[torch.arange(len(actions)), actions] * advantage.detach()
         spread = -(policy * log_policy).sum(dim=-1)
         loss = (actor_loss - entropy * spread + CRITIC_WEIGHT * advantage**2).mean()
         return parameters_to_vector(torch.autograd.grad(loss, parameters)).numpy()
@@ -104,12 +104,6 @@ class Player:
         stacked = {key: np.stack([observation[key] for observation in seen]) for key in seen[0]}
         allowed = np.stack([allowed for attempt in attempts for allowed in attempt.allowed])
         return State.of(stacked, nodes[rows], allowed)
-
-
-def _standard(advantage: Tensor) -> Tensor:
-    """Give every batch the same say, though rewards differ in size from substrate to substrate."""
-    advantage = advantage.detach()
-    return (advantage - advantage.mean()) / (advantage.std(correction=0) + 1e-6)
 
 
 def mean_reward(attempts: Sequence[Attempt]) -> float:

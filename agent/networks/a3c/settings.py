@@ -16,8 +16,8 @@ class A3cSettings(Record):
     """Requests behind each gradient."""
     learning_rate: Annotated[Positive, Field(le=1)] = 2.5e-3
     """Adam's first step size. It falls linearly to 0."""
-    entropy: Amount = 0.02
-    """β of Eq. 25 at first, against advantages of unit spread. It falls linearly to 0."""
+    entropy: Amount = 0.005
+    """β of Eq. 25 at first: the paper's 0.5, on rewards a hundredth the size. It falls to 0."""
     discount: Share = 0.99
     """From one node of a request to the next."""
     fine_tuning: Share = 0.2
