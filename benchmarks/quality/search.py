@@ -116,7 +116,7 @@ def _paired(
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=2, help="workloads of each scenario")
+    parser.add_argument("--seeds", type=int, default=1, help="workloads of each scenario")
     parser.add_argument("--weights", type=Path, help="in place of the shipped ones")
     given = parser.parse_args()
     if given.seeds < 1:
