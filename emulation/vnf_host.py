@@ -57,7 +57,8 @@ class VnfHost:
                 self._vnfs[stage.tag].configure(stage)
             else:
                 self._vnfs[stage.tag] = Vnf(stage, self._function(stage.name))
-            self._shortest_stay = min(self._shortest_stay, stage.service + stage.hold)
+        stays = [vnf.stage.service + vnf.stage.hold for vnf in self._vnfs.values()]
+        self._shortest_stay = min([_LONGEST_BLIND_SLEEP, *stays])
 
     def remove(self, tags: Iterable[bytes]) -> None:
         """Stop the VNFs with these tags. Frames that they have taken still leave."""
