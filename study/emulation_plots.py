@@ -16,7 +16,7 @@ _MOST_VECTOR_MARKS = 1500
 
 def _marks(count: int) -> dict[str, float | bool | str]:
     """Points shrink as they grow in number, and in the end become one picture."""
-    size = float(np.clip(28 / max(count, 1) ** 0.5, 2.0, 6.0))
+    size = float(np.clip(50 / max(count, 1) ** 0.5, 2.0, 6.0))
     return {"linestyle": "", "markersize": size, "rasterized": count > _MOST_VECTOR_MARKS}
 
 

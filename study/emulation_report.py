@@ -66,7 +66,7 @@ def _headlines(summary: Summary) -> Headlines:
         [
             (f"{totals.accepted:,} of {totals.requests:,}", "requests accepted"),
             (met, f"{_FLOWS[summary.kind]} {goal}"),
-            (f"{totals.sent:,}", f"packets sent, of {totals.requested:,.0f} requested"),
+            (f"{totals.sent:,}", f"packets sent; {totals.requested:,.0f} were requested"),
             (f"{totals.lost:,}", f"lost, {totals.delivered:,} delivered{filtered}"),
             (f"{summary.dilation:g}×", "time dilation"),
         ]
@@ -111,9 +111,9 @@ def _delays(summary: Summary) -> list[Block]:
         figure = emulation_plots.of_virtual_links(summary.flows)
         return [Heading("Delay and loss"), Plot(style.svg(figure), caption)]
     caption = (
-        "Left: a short run's mean (hollow) scatters widely when a queue is nearly full, even on "
-        "ideal VNFs. The estimate (filled) takes that chance out. Right: how much longer packets "
-        "took than the same packets would have on ideal VNFs."
+        "Left: where a queue runs nearly full, a short run's mean (hollow) scatters widely even on "
+        "ideal VNFs, and tends low because the queue starts empty. The estimate (filled) takes "
+        "both out. Right: how much longer the packets took than they would have on ideal VNFs."
     )
     figure = emulation_plots.against_model(summary.flows)
     return [Heading("Measured against modelled delay"), Plot(style.svg(figure), caption)]

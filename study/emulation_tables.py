@@ -101,16 +101,18 @@ def _chain_table(summary: Summary, whole: bool) -> Table:
                 run_together(flow.rates),
                 f"{bounds}{chain.deadline * 1e3:.5g}",
                 *map(milliseconds, delays),
-                *_counts(flow, whole),
+                *(_counts(flow, whole) if whole else [f"{flow.lost:,}"]),
                 f"{chain.late:,}",
                 badge(flow.verdict),
             ]
         )
     texts = ["Chain", *(["Type"] if whole else []), "Hosts", "Rates"]
-    numbers = ["Deadline", "Model", "Mean", "p99", "Estimate", *_count_names(whole), "Late"]
+    numbers = ["Deadline", "Model", "Mean", "p99", "Estimate"]
+    numbers += [*(_count_names(whole) if whole else ["Lost"]), "Late"]
     note = (
-        "Rates are in packets/s and delays in ms. Mean and p99 are measured. The verdict is on the "
-        "estimate, which is the model's delay plus the measured excess over ideal VNFs."
+        "Rates are in packets/s and delays in ms. Mean and p99 are measured, and vary widely in a "
+        "short run. So the verdict is on the estimate of the long run: the model's delay plus the "
+        "measured excess over ideal VNFs."
     )
     align = "l" * len(texts) + "r" * len(numbers) + "l"
     return Table([*texts, *numbers, "Verdict"], align, rows, "Each chain that ran.", note)

@@ -156,7 +156,10 @@ def _shares(shares: Mapping[str, float], kind: str, quantity: str) -> Figure:
     for place, share in enumerate(shares.values()):
         colour, hatch = (style.RED, "///") if share < _SLOW else (style.BLUE, "")
         axes.bar(place, 100 * share, 0.7, facecolor=colour, edgecolor="white", hatch=hatch)
-        axes.text(place, 100 * share + 1, f"{100 * share:.0f}", ha="center", va="bottom", size=7)
+        if share < _SLOW or len(shares) <= _MOST_BARS / 2:
+            axes.text(
+                place, 100 * share + 1, f"{100 * share:.0f}", ha="center", va="bottom", size=7
+            )
     names = [style.label(name, 16) for name in shares]
     crowded = len(names) * (max(map(len, names)) + 1) > 110
     axes.set_xticks(range(len(names)), names, rotation=90 if crowded else 0)

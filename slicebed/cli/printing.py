@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from slicebed.study.tables import Table
 
 _WIDTH_IN_A_FILE = 160
+_ROOMY = 110
 
 
 def print_table(table: "Table") -> None:
@@ -23,12 +24,18 @@ def print_table(table: "Table") -> None:
             return Text(cell.text, "bold red")
         return Text(str(cell), "bold" if isinstance(cell, Strong) else "")
 
-    shown = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for name, side in zip(table.columns, table.align, strict=True):
-        shown.add_column(Text(name), justify="right" if side == "r" else "left", overflow="fold")
+    console = Console(width=None if sys.stdout.isatty() else _WIDTH_IN_A_FILE)
+    padding = (0, 1 if console.width >= _ROOMY else 0, 0, 0)
+    shown = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=padding)
+    for index, (name, side) in enumerate(zip(table.columns, table.align, strict=True)):
+        if side == "r":  # Only its heading may wrap.
+            parts = [*name.split(), *(str(row[index]) for row in table.rows)]
+            width = None if console.width >= _ROOMY else max(map(len, parts))
+            shown.add_column(Text(name), justify="right", overflow="fold", width=width)
+        else:
+            shown.add_column(Text(name), overflow="fold")
     for row in table.rows:
         shown.add_row(*map(styled, row))
-    console = Console(width=None if sys.stdout.isatty() else _WIDTH_IN_A_FILE)
     console.print(shown)
     if table.note:
         console.print(Text(table.note))

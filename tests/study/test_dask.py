@@ -75,14 +75,13 @@ def test_dask_decides_alike_though_a_worker_dies(dask, networks, tmp_path, monke
         run.decisions_digest for run in local.runs
     ]
 
-    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 2)
     other = tmp_path / "other"
     with ThreadPoolExecutor() as thread:
         running = thread.submit(remote, [enter(f"{DICE}@waits=0@log={other}", networks)])
         try:
             wait_for(lambda: any(seed == 0 for _, seed in started(other)))
         finally:
-            scheduler.kill()
+            scheduler.terminate()
     with pytest.raises(SlicebedError, match="lost the Dask scheduler"):
         running.result()
 
