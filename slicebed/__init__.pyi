@@ -15,6 +15,7 @@ from .api.emulate import Emulation as Emulation
 from .api.emulate import emulate as emulate
 from .api.exec import node_command as node_command
 from .api.place import place as place
+from .api.reproduce import Reproduction as Reproduction
 from .api.reproduce import reproduce as reproduce
 from .api.topology import describe_topology as describe_topology
 from .api.topology import draw_topology as draw_topology
@@ -23,6 +24,7 @@ from .api.train import train as train
 from .api.workload import draw_workload as draw_workload
 from .emulation.emulator import Emulator as Emulator
 from .emulation.settings import Settings as Settings
+from .model.bound import priority_bound as priority_bound
 from .model.calibration import Calibration as Calibration
 from .model.errors import InputError as InputError
 from .model.errors import InvalidPlacement as InvalidPlacement
@@ -48,3 +50,5 @@ from .model.sizing import place_on as place_on
 from .model.validate import validate as validate
 from .model.workload import Workload as Workload
 from .model.workload import save_workload as save_workload
+from .study.comparison.sweeps import Sweep as Sweep
+from .study.results import Results as Results

@@ -12,8 +12,6 @@ import numpy as np
 
 import slicebed
 from slicebed.agent.registry import find_placer
-from slicebed.model.bound import priority_bound
-from slicebed.model.generate import draw_like
 
 WAYS = {"analytic": False, "measured": "only", "both": True}
 UNSEEN = 1_000
@@ -38,7 +36,8 @@ def findings(run: slicebed.Emulation, faults: slicebed.Calibration) -> Iterator[
     if run.workload.kind == "chains":
         met = {flow.request for flow in summary.flows if flow.verdict == "met"}
         served = sum(request.priority for request in run.workload.requests if request.id in met)
-        yield f"priority served {served:g} of at most {priority_bound(run.workload, faults)}"
+        bound = slicebed.priority_bound(run.workload, faults)
+        yield f"priority served {served:g} of at most {bound}"
     true = faults.server_speed | faults.link_capacity
     if found := summary.calibration.server_speed | summary.calibration.link_capacity:
         error = max(abs(share / true.get(name, 1) - 1) for name, share in found.items())
@@ -55,7 +54,7 @@ def main() -> None:
 
     for seed in given.seeds:
         workload, faults = scenario(given.agent, seed)
-        unseen = draw_like(workload, UNSEEN + seed)
+        unseen = slicebed.draw_like(workload, UNSEEN + seed)
         for way in given.ways:
             with tempfile.TemporaryDirectory() as folder:
                 weights = Path(folder, "weights") if WAYS[way] else None  # Else the shipped ones.
