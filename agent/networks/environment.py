@@ -55,9 +55,11 @@ class NetworkEnv(PlacementEnv[Observation]):
             "fit": (nodes, FIT_FEATURES),
             "progress": (PROGRESS_FEATURES,),
         }
-        boxes = {name: spaces.Box(0.0, 1.0, shape) for name, shape in shapes.items()}
-        self.observation_space = spaces.Dict(boxes)
-        self.action_space = spaces.Discrete(nodes + 1)
+        boxes: dict[str, spaces.Space[Any]] = {
+            name: spaces.Box(0.0, 1.0, shape) for name, shape in shapes.items()
+        }
+        self.observation_space = cast(spaces.Space[Observation], spaces.Dict(boxes))
+        self.action_space = cast(spaces.Space[int], spaces.Discrete(nodes + 1))
         self._features = Features(self.substrate, self.calibration or Calibration())
 
     def _begin(self) -> None:
