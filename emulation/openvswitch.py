@@ -3,6 +3,7 @@
 import ctypes
 import os
 import re
+import select
 import socket
 import subprocess
 import time
@@ -120,6 +121,13 @@ class OpenVSwitch:
         lost = sum(map(int, re.findall(r" lost:(\d+)", run("ovs-dpctl", "show"))))
         drops, self._lost = lost - self._lost, lost
         return drops
+
+    def is_behind(self) -> bool:
+        """Whether frames wait for the userspace daemon."""
+        waiting = select.poll()
+        for each in self._sockets:
+            waiting.register(each, select.POLLIN)
+        return any(events & select.POLLIN for _, events in waiting.poll(0))
 
     def discard(self) -> None:
         """Drop the frames that the userspace daemon has yet to read."""

@@ -129,6 +129,7 @@ def _summarise(
         measured_p99=float(np.quantile(delays, 0.99)) if len(delays) else None,
         chain=chain,
         verdict=_verdict(flow, chain, recording),
+        number=flow.number,
     )
 
 

@@ -68,6 +68,7 @@ class Account:
             receivers=frozenset(self.receivers),
             counters=tuple(self.counters),
             shaped=self.shaped,
+            number=self.number,
         )
 
     def turn_page(self) -> None:

@@ -31,6 +31,8 @@ class FlowRecord:
     """One for each VNF."""
     shaped: int
     """How many of the links that it crosses have a queue of their own."""
+    number: int = 0
+    """What its frames carry as their flow."""
 
     @property
     def slice(self) -> Slice:

@@ -76,6 +76,8 @@ class FlowSummary(Record):
     measured_p99: float | None
     chain: Delays | None
     verdict: Verdict
+    number: int = 0
+    """What its frames carry as their flow, in a capture."""
 
 
 class Totals(Record):

@@ -28,6 +28,7 @@ from slicebed.traffic.packets import Packets
 from slicebed.traffic.probe_format import SMALLEST_FRAME_BYTES
 
 _BYPASS_PPS = 100.0  # Per second of wall time.
+_LONGEST_PAUSE = 30.0  # s of wall time.
 _CROSSING_SECONDS = 0.08  # Ample wall time for a frame to get from one queue to the next.
 
 
@@ -221,6 +222,13 @@ class Testbed:
             self.stop()
             self.recorder.stop(self._bypass)
         self.drain(done=self.recorder.all_arrived)
+        deadline = time.monotonic() + _LONGEST_PAUSE
+        # What a pause of the machine has held up is late, and must not pass for lost.
+        while self.switches.is_behind() and not self.recorder.all_arrived():
+            if time.monotonic() > deadline:
+                raise SlicebedError("the switch daemon has stopped forwarding")
+            self.watchdog.sleep(_CROSSING_SECONDS)
+            self.drain(done=self.recorder.all_arrived)
         with self._lock:
             recording = self.peek()
             self._turn_page()

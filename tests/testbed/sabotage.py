@@ -57,6 +57,13 @@ def measure_through_a_pause(testbed, slices, traffic):
     return measure_and_signal(testbed, slices, traffic, "ovs-vswitchd", signal.SIGSTOP)
 
 
+def pause_at_the_end(testbed, key):
+    """Halt the switch daemon from just before the traffic ends until well after."""
+    pid = testbed.switches.daemons["ovs-vswitchd"].pid
+    for seconds, number in ((0.45, signal.SIGSTOP), (1.5, signal.SIGCONT)):
+        threading.Timer(seconds, os.kill, (pid, number)).start()
+
+
 def leftovers(testbed):
     """How many queues and filters remain once all slices are removed."""
     testbed.remove()

@@ -97,6 +97,12 @@ def test_an_attempt_that_the_machine_held_up_is_repeated(emulator):
     assert figures(done.recording)[0].chain.excess < 0.02 * 0.25
 
 
+def test_packets_held_up_at_the_end_do_not_pass_for_lost(emulator):
+    recording = emulator.call(sabotage.run_with, [chain(0, [H1])], sabotage.pause_at_the_end)
+    flow = figures(recording)[0]
+    assert flow.delivered == flow.sent > 0
+
+
 def test_a_killed_controller_is_replaced_and_no_packet_is_lost(emulator):
     arguments = [chain(0, [H1])], Traffic(seconds=1), "controller"
     assert figures(emulator.call(sabotage.measure_and_signal, *arguments).recording)[0].lost == 0
