@@ -38,16 +38,16 @@ def run(scale: int) -> Iterator[Row]:
 
 
 def _reroute(chains: int) -> Row:
-    workload, slices = _chains(chains)
+    workload, slices = _chains(chains, "saddqn")
     with Emulator(Settings.of(workload, veth=True)) as emulator:
         rerouted = emulator.call(_fail_a_link, workload, slices)
     slowest = max(entry.milliseconds or 0.0 for entry in rerouted)
     return Row("reroute after a link fails", slowest / 1e3, len(rerouted), "chain")
 
 
-def _chains(count: int) -> tuple[Workload, list[Slice]]:
-    """Chains on a k = 4 fat-tree whose VNFs are tied to servers, so that their paths are long."""
-    workload = draw_workload(preset="saddqn-pinned", requests={"count": count})
+def _chains(count: int, preset: str = "saddqn-pinned") -> tuple[Workload, list[Slice]]:
+    """By default, VNFs are tied to servers of a k = 4 fat-tree, which makes paths long."""
+    workload = draw_workload(preset=preset, requests={"count": count})
     return workload, still_present(workload, place(workload, "bestfit"))
 
 
@@ -71,17 +71,18 @@ def _churn(testbed: "Testbed", slices: Sequence[Slice], count: int) -> dict[str,
 
 
 def _fail_a_link(testbed: "Testbed", workload: Workload, slices: Sequence[Slice]) -> list[Entry]:
-    """Take down the second link of the first chain while all carry traffic."""
+    """Take down the first chain's link from the gateway while all carry traffic."""
     entries: list[Entry] = []
-    link = workload.substrate.graph.arc_between[slices[0].placement.paths[0][1:3]] // 2
+    link = workload.substrate.graph.arc_between[slices[0].placement.paths[0][:2]] // 2
     with LiveNetwork(testbed, workload, entries.append) as network:
-        testbed.dilation = 2 * dilation_for_load(slices, testbed.settings)
+        testbed.dilation = dilation_for_load(slices, testbed.settings)
         network.arrive(slices)
         testbed.start()
         time.sleep(1)
         network.links.switch([link], up=False)
         network.links.wait_noticed([link], up=False)
         network.wait_repaired()
+        testbed.discard()
     return [entry for entry in entries if entry.kind == "rerouted"]
 
 

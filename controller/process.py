@@ -45,7 +45,7 @@ class AppProcess:
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
-                process_group=0,  # Ctrl-C is for the run to handle.
+                start_new_session=True,  # Ctrl-C is for the run to handle.
             )
 
     @property

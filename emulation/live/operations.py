@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Self
 from slicebed.emulation.live.bookings import Bookings, lateness
 from slicebed.emulation.live.journal import Entry, Happening
 from slicebed.emulation.live.links import Links
+from slicebed.emulation.scheduling import Urgency, favour, prioritise
 from slicebed.model.errors import SlicebedError
 from slicebed.model.placement import Rejection, Slice
 from slicebed.model.schema import Id
@@ -35,11 +36,14 @@ class LiveNetwork:
         self._stranded: set[Id] = set()
         self._moved: set[Id] = set()
         self._left: set[Id] = set()
-        self._repairer, self._sweeper = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
+        self._repairer = ThreadPoolExecutor(1, initializer=_hurry)
+        self._sweeper = ThreadPoolExecutor(1)
         self._failure: Exception | None = None
 
     def __enter__(self) -> Self:
         self.bookings.warm_up()
+        favour(self.testbed.controller.pid)
+        self._repairer.submit(self.check).result()  # Starts the thread.
         self.testbed.controller.on_links = self._hear_of_links
         return self
 
@@ -191,6 +195,11 @@ class LiveNetwork:
         when = self.testbed.now() - max(0.0, now - at) / self.testbed.dilation
         took = None if since is None else round((now - since) * 1e3, 1)
         self._note(Entry(time=when, kind=kind, subject=subject, milliseconds=took, detail=detail))
+
+
+def _hurry() -> None:
+    """Keep this thread from being starved by the processes that carry packets."""
+    prioritise(threading.get_native_id(), Urgency.READER)
 
 
 def _consequence(held: Slice) -> str:
