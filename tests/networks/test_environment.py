@@ -136,7 +136,7 @@ def test_misuse_is_explained(build):
 
 def test_maskable_ppo_beats_random_placement(root, capsys):
     pytest.importorskip("sb3_contrib")
-    runpy.run_path(root / "examples" / "maskable_ppo.py")
+    runpy.run_path(str(root / "examples" / "maskable_ppo.py"))
     random, trained = map(float, re.findall(r"([\d.]+)%", capsys.readouterr().out))
     assert trained > random + 3
 
