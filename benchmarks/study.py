@@ -43,7 +43,7 @@ def _reports(path: Path, scale: int) -> Iterator[Row]:
 def _comparisons(folder: Path, scale: int) -> Iterator[Row]:
     seeds = 8 * scale
     cells = seeds * len(PLACERS.split(","))
-    workload = preset("virne").draw()
+    workload = preset("virne").with_requests(count=400).draw()
     save_workload(workload, path := folder / "workload.json")
     compare(workload.replace(requests=workload.requests[:5]), PLACERS, out=folder / "warm-up")
 

@@ -105,7 +105,10 @@ def styled() -> Iterator[None]:
 def label(name: object, width: int = 40) -> str:
     """Return a user's name for something as one printable line of at most `width` characters."""
     text = "".join(char if char.isprintable() else " " for char in str(name))
-    return text if len(text) <= width else text[: width - 1] + "…"
+    if len(text) <= width:
+        return text
+    tail = width // 2  # Paths and options differ at their ends.
+    return f"{text[: width - 1 - tail]}…{text[-tail:]}"
 
 
 def wrapped(name: object, width: int) -> str:

@@ -116,7 +116,7 @@ def warnings(results: Results) -> list[str]:
     failures = Counter((run.placer, run.error) for run in results.failed)
     cells = len(results.runs) // len(results.placers)
     found = [
-        f"{placer} failed in {count} of its {cells} cells: {error[:300]}"
+        f"{placer} failed in {count} of its {cells} cells, which its means omit: {error[:300]}"
         for (placer, error), count in failures.most_common(10)
     ]
     for placer in results.placers:

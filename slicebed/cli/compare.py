@@ -17,8 +17,8 @@ def command(
         list[str] | None,
         typer.Option(
             metavar="A,B",
-            help="Names or module:Class, each with any @KEY=VALUE, such as @weights=FILE. The "
-            "first is the baseline. By default, every built-in placer of the workloads' kind.",
+            help="Names or module:Class, each with any @KEY=VALUE, such as @weights=FILE or "
+            "@label=TEXT. The first is the baseline. By default, every built-in placer that fits.",
         ),
     ] = None,
     seeds: Annotated[int, typer.Option(metavar="N", help="Run the seeds 0 to N - 1.")] = 3,

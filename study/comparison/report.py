@@ -81,7 +81,8 @@ def _method(results: Results) -> Block:
         text += f" Those for “{summaries.ALL_WORKLOADS}” are over the workloads' means."
     if len(results.seeds) == 1:
         return Notice(f"{text} One seed gives no interval; add seeds with --seeds.", "plain")
-    if results.where(results.workloads[0], results.runs[0].point).repeats_requests:
+    points = {(run.workload, run.point) for run in results.runs}
+    if any(results.where(*point).repeats_requests for point in points):
         text += (
             " Where a workload lists its requests, seeds vary only the placers' own randomness, "
             "and an interval of zero says nothing about other requests. --redraw draws new "

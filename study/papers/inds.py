@@ -48,7 +48,8 @@ def experiment(seeds: range, topology: Path | str | None = None) -> Experiment:
         for seed, equipped in zip(seeds, built, strict=True)
     ]
     caveats = [
-        "The paper's methods are slicebed's implementations of them, not their authors' code."
+        "The paper's methods are slicebed's implementations of them, not their authors' code. "
+        "DPGA evolves hosts as well as paths, as the paper's text has it."
     ]
     if topology is None:
         caveats.append(

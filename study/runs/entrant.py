@@ -54,8 +54,12 @@ class Entrant:
 
 
 def enter(spec: PlacerSpec, example: Workload, name: str = "") -> Entrant:
-    """Check a placer against a workload of the study. `NAME@weights=FILE` gives it weights."""
+    """Check a placer against a workload of the study.
+
+    `NAME@weights=FILE` gives it weights, and `NAME@label=TEXT` another name in reports.
+    """
     base, options = split_spec(spec_name(spec))
+    name = name or options.pop("label", "").strip() or spec_name(spec).strip()
     path = Path(options.pop("weights")).expanduser() if "weights" in options else None
     bare = "@".join([base, *(f"{key}={value}" for key, value in options.items())])
     try:
@@ -71,7 +75,7 @@ def enter(spec: PlacerSpec, example: Workload, name: str = "") -> Entrant:
         check_placer(own, base, example, options)
         sources = _sources(own)
     fingerprint = digest([bare.encode(), weights.content if weights else b"", *sources])
-    return Entrant(name or spec_name(spec).strip(), bare, fingerprint, weights, own)
+    return Entrant(name, bare, fingerprint, weights, own)
 
 
 def _sources(placer: type) -> list[bytes]:

@@ -22,7 +22,7 @@ def test_the_command_writes_everything_and_labels_stay_text(cli, networks, tmp_p
     files = [f"{label}.json" for label in LABELS]
     for name in files:
         save_workload(networks, tmp_path / name)
-    placers = f"nrm,{DICE}@raises=1"
+    placers = f"nrm,{DICE}@raises=1@label=_<i>ours</i>"
     done = cli("compare", *files, "--placers", placers, "--redraw", "--out", "out", status=1)
     assert "4 of 24 cells failed" in done.stderr
     assert "a_b & c" in done.stdout
@@ -40,8 +40,8 @@ def test_the_command_writes_everything_and_labels_stay_text(cli, networks, tmp_p
 
     page = read_page(out / "report.html")
     assert all(page.texts.count(label) > 2 for label in LABELS)  # In the figures too.
-    assert "failed in 4 of its 12 cells: RuntimeError: bad luck" in page.text
-    assert "Paired differences" in page.text
+    assert "failed in 4 of its 12 cells, which its means omit: RuntimeError: bad luck" in page.text
+    assert page.texts.count("_<i>ours</i>") > 15  # In each block of rows, and in each legend.
     tex = (out / "table.tex").read_text()
     assert all(text in tex for text in (r"a\_b \& c", r"\textless{}script", r"$\pm$"))
     assert (out / "figures/acceptance.pdf").read_bytes().startswith(b"%PDF")
