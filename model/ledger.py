@@ -57,11 +57,13 @@ class Ledger:
         self.substrate = substrate = workload.substrate
         graph, nodes = substrate.graph, len(substrate.nodes)
         bw = graph.link_bw * (calibration.link_shares(substrate) if calibration else 1.0)
+        parts: tuple[Floats, ...]
         if isinstance(workload, NetworkWorkload):
             parts = graph.cpu, np.zeros(nodes), bw * workload.max_link_utilization
             channels, forwards = graph.arcs // 2, np.ones(nodes, dtype=np.bool_)
         else:
-            parts = graph.is_server * 1.0, graph.is_server * 1.0, np.repeat(bw, 2)
+            whole = graph.is_server.astype(np.float64)
+            parts = whole, whole, np.repeat(bw, 2)
             channels, forwards = graph.arcs, graph.is_switch
         self._total = np.concatenate(parts)
         self._free = self._total.copy()

@@ -88,7 +88,7 @@ class BestFit(ChainPlacer):
         tariff = tightest_fit(network, self._tariff)
         if not search(network, chain, tariff, hosts, rates)[0]:
             return self.no_room(chain)
-        if self._count_worthy(request, max(rates @ chain.cpu, rates @ chain.nic)):
+        if self._count_worthy(request, float(max(rates @ chain.cpu, rates @ chain.nic))):
             _spread_demand(network, chain, rates, self._worthy_demand)
         elif self._over_threshold(chain, rates):
             return KEPT

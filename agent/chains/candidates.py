@@ -30,7 +30,7 @@ class Candidate(NamedTuple):
     use: Floats  # of each row of the pools
     resource_cost: float
     power_cost: float
-    strain: float  # its cost under the tariff that avoids full servers and links
+    strain: float  # where named sets overlap, its cost under the tariff that spreads chains
 
 
 @inner
@@ -118,7 +118,7 @@ def candidates(
             placed, use = (chain, hosts, rates, routes), np.zeros(len(prices))
             add_use(members, cuts, network.speeds, *placed, use)
             money = _bill(sizer.money, network.tenants, *placed)
-            strain, _ = _bill(spread, network.tenants, *placed)
+            strain = _bill(spread, network.tenants, *placed)[0] if pools.overlapping else 1.0
             found.append(Candidate(hosts, tariff, rates, use, *money, strain))
         elif tariff is spread and not found:
             break

@@ -25,6 +25,7 @@ from slicebed.model.workload import ChainWorkload
 
 FLAVOURS = {placer.agent: placer.flavour for placer in (Saddqn, Ddqn1, Ddqn2)}
 _VALIDATION_REQUESTS = 1_200
+_LONGEST_EPISODE = 2_000  # where requests leave, so that the load stays the same
 _FIRST_EPISODE = 10**9  # Seeds below this are never trained on, and so serve to judge.
 
 
@@ -47,9 +48,9 @@ class Hyperparameters:
     memory: int = 100_000  # steps
 
 
-CANDIDATES = Hyperparameters(50_000, (2e-3, 5e-5), (0.5, 0.3), 0.9, 256, 8, 4)
-FINE_TUNING = Hyperparameters(20_000, (2e-4, 2e-5), (0.3, 0.3), 0.9, 256, 8, 4)
-PAPER = Hyperparameters(400_000, (5e-3, 5e-3), (1.0, 0.02), 0.99, 64, 16, 100)
+CANDIDATES = Hyperparameters(30_000, (3e-3, 5e-5), (0.3, 0.1), 0.9, 256, 8, 4)
+FINE_TUNING = Hyperparameters(10_000, (2e-4, 2e-5), (0.1, 0.1), 0.9, 256, 8, 4)
+PAPER = Hyperparameters(200_000, (5e-3, 5e-3), (1.0, 0.02), 0.99, 64, 16, 4)
 
 
 class Curriculum:
@@ -91,7 +92,10 @@ class Curriculum:
     def _environment(self, seed: int) -> ChainEnv:
         flavour = FLAVOURS[self._job.agent]
         if self._workload:
-            workload, calibration = draw_like(self._workload, seed), self._job.calibration
+            requests, calibration = self._workload.requests, self._job.calibration
+            leave = all(request.lifetime is not None for request in requests)
+            count = min(len(requests), _LONGEST_EPISODE) if leave else None
+            workload = draw_like(self._workload, seed, count)
         else:
             workload, calibration = draw_scenario(seed, Family(flavour=flavour))
         return (ChainEnv if self.layout else CandidateEnv)(

@@ -1,5 +1,7 @@
 """The Gymnasium environments for chains. Routing and sizing are sub-actions of both."""
 
+from typing import cast
+
 import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
@@ -61,7 +63,7 @@ class ChainEnv(PlacementEnv[NDArray[np.float32]]):
     def _define_spaces(self) -> None:
         self.layout = self._given_layout or Layout.of(self.workload)
         self.observation_space = spaces.Box(0, 2, (self.layout.size,), np.float32)
-        self.action_space = spaces.Discrete(self.layout.servers + 1)
+        self.action_space = cast(spaces.Space[int], spaces.Discrete(self.layout.servers + 1))
 
     def _begin(self) -> None:
         if self._resources is not self.episode.resources:
@@ -121,7 +123,7 @@ class CandidateEnv(ChainEnv):
 
     def _define_spaces(self) -> None:
         self.observation_space = spaces.Box(-1e6, 1e6, (OBSERVATION,), np.float32)
-        self.action_space = spaces.Discrete(MOST_CANDIDATES + 1)
+        self.action_space = cast(spaces.Space[int], spaces.Discrete(MOST_CANDIDATES + 1))
 
     def _present(self) -> None:
         if self.decided == 0:

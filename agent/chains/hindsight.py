@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from slicebed.agent.chains.environment import CandidateEnv
-from slicebed.agent.chains.features import POWER_COST, RESOURCE_COST, STRAIN
+from slicebed.agent.chains.features import MOST_CANDIDATES, POWER_COST, RESOURCE_COST, STRAIN
 from slicebed.agent.chains.forecast import LEAST_PRIORITY
 from slicebed.agent.chains.pools import OUT, Pools
 from slicebed.agent.chains.prices import shadow_prices
@@ -22,7 +22,7 @@ from slicebed.model.schema import Flags, Floats, Ints
 
 _SPANS = np.array([0, 0.06, 0.15, 0.3, 0.55, 1, 1.7, 3])  # ends of the periods, in mean stays
 _MOST_REQUESTS = 600  # A longer future is thinned out.
-_MOST_CHARGE = 4.0  # times the priority
+_MOST_CHARGE = 2.0  # times the priority
 _ROUNDS = 12
 _STRAIN = 0.5  # stands in for the single servers and links that the pools do not see
 
@@ -71,7 +71,8 @@ def _prices(
 class Hindsight(gymnasium.Wrapper[NDArray[np.float32], int, NDArray[np.float32], int]):
     """Gives as the reward the action's regret, 0 or less, in mean priorities.
 
-    `info["reward"]` keeps the plain one, and `info["stake"]` is the priority in the new units.
+    In `info`, `reward` keeps the plain one, `stake` is the priority in the new units, and `gains`
+    has what each candidate would have added.
     Requests that fit nowhere take no step: their loss is added to the step before.
     """
 
@@ -115,8 +116,16 @@ class Hindsight(gymnasium.Wrapper[NDArray[np.float32], int, NDArray[np.float32],
         while not over and self.env.view is None:
             regret -= max(self._gains()[0], 0.0)
             observation, _, over, _, _ = self.env.step(0)
-        stake = view.priority if view else 0.0
-        return observation, regret, over, False, info | {"reward": plain, "stake": stake}
+        stake, padded = view.priority if view else 0.0, np.zeros(MOST_CANDIDATES, np.float32)
+        if view:
+            padded[: len(gains)], padded[len(gains) :] = gains, gains[0]
+        return (
+            observation,
+            regret,
+            over,
+            False,
+            info | {"reward": plain, "stake": stake, "gains": padded},
+        )
 
     def _gains(self) -> Floats:
         """What each candidate would add to the episode; or the request, if it has none."""

@@ -140,7 +140,7 @@ class Holu(ChainPlacer):
         """Reroute each leg over as few unused switches as the delay that is left allows."""
         resources, paths = self.sizer.resources, list(shortest)
         legs, room = self._legs(request, hosts, rate), resources.free_bw.copy()
-        asleep = 1.0 * (resources.forwards & ~self._switched_on)
+        asleep = (resources.forwards & ~self._switched_on).astype(np.float64)
         per_hop = 2 / rate + self.sizer.network.hop_overhead
 
         def book(leg: int, sign: int) -> None:

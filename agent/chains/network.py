@@ -53,5 +53,6 @@ def candidate_values(parameters: Parameters, observation: Array, xp: ModuleType 
     priority = observation[..., FEATURES : FEATURES + 1]
     terms = observation[..., FEATURES + 1 :].reshape(*value.shape[:-1], MOST_CANDIDATES, TERMS)
     gains = priority - (terms * weights[..., None, :]).sum(-1)
+    gains = xp.maximum(gains, 0.1 * gains - 0.9 * priority)  # How bad a bad one is matters little.
     advantages = xp.concatenate([gains, xp.zeros_like(value)], -1)
     return value + advantages - xp.amax(advantages, -1)[..., None]

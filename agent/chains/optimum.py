@@ -81,7 +81,7 @@ def _choices(workload: ChainWorkload) -> Iterator[_Choice]:
         )
     nodes, money = len(substrate.nodes), sizer.money
     much, little, none = np.ones(nodes), np.full(nodes, 1e-6), np.zeros(nodes)
-    frugal = [Tariff(*pair, none, none, money.tolls) for pair in ((much, little), (little, much))]
+    frugal = [Tariff(a, b, none, none, money.tolls) for a, b in ((much, little), (little, much))]
     for request, chain in zip(workload.requests, chains, strict=True):
         for hosts in product(*map(np.flatnonzero, chain.allowed)):
             outcomes = [sizer.fit(chain, np.array(hosts), tariff) for tariff in (money, *frugal)]

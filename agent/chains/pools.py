@@ -131,6 +131,8 @@ class Pools:
         self._network = network
         self.members: Flags = np.zeros((0, len(network.speeds)), dtype=np.bool_)
         self.cuts: Flags = np.zeros((0, len(network.free_bw)), dtype=np.bool_)
+        self.overlapping = False
+        """Whether two named sets share a server, so that single servers can be the bottleneck."""
         self._known: set[bytes] = set()
         self._named: list[Flags] = []
         self._skew = np.ones(2)  # the most CPU that a VNF takes for its interface, and the reverse
@@ -148,6 +150,7 @@ class Pools:
             if self._add(allowed):
                 for other in self._named:
                     if (other & allowed).any():
+                        self.overlapping = True
                         self._add(other | allowed)
                 self._named.append(allowed)
         return len(self) - before

@@ -16,6 +16,7 @@ class Transitions(NamedTuple):
     following: Array  # (steps, inputs) the next observations
     allowed: Array  # (steps, actions) the next action masks
     discounts: Array  # of the next state's value; 0 at the end of an episode
+    gains: Array  # (steps, candidates) each one's worth in hindsight; no columns if there are none
 
 
 class Replay:

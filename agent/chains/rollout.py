@@ -17,6 +17,8 @@ from slicebed.model.schema import Flags, Id
 Policy = Callable[[Array, Flags], int]
 """From an observation and an action mask to an action."""
 
+_NO_GAINS = np.zeros(0, np.float32)
+
 
 @dataclass
 class Rollout:
@@ -24,7 +26,7 @@ class Rollout:
 
     offered: float  # the sum of all priorities
     earned: float = 0.0  # the sum of Eq. 26
-    steps: list[tuple[Array, int, float, Array, Flags, float]] = field(default_factory=list)
+    steps: list[Transitions] = field(default_factory=list)  # one step each
     stakes: dict[Id, tuple[int, float]] = field(default_factory=dict)
     fullest: list[Slice] = field(default_factory=list)  # the most chains that ran together
 
@@ -34,24 +36,15 @@ class Rollout:
 
     def transitions(self, feedback: Feedback | None = None) -> Transitions:
         """The steps. With `feedback`, a chain that misses its deadline loses its priority."""
-        observations, actions, rewards, following, allowed, discounts = zip(
-            *self.steps, strict=True
-        )
-        measured = np.array(rewards, np.float32)
+        steps = Transitions(*map(np.array, zip(*self.steps, strict=True)))
         verdicts = feedback.judge(self.fullest) if feedback else ()
         for chain, verdict in zip(self.fullest, verdicts, strict=feedback is not None):
             if verdict and not verdict.met and isinstance(chain.request, ChainRequest):
                 step, stake = self.stakes[chain.request.id]
-                measured[step] -= stake
+                steps.rewards[step] -= stake
+                steps.gains[step, steps.actions[step] :][:1] -= stake
                 self.earned -= chain.request.priority
-        return Transitions(
-            np.array(observations),
-            np.array(actions),
-            measured,
-            np.array(following),
-            np.array(allowed),
-            np.array(discounts, np.float32),
-        )
+        return steps
 
 
 def play(env: ChainEnv, policy: Policy, discount: float = 1.0, shaped: bool = False) -> Rollout:
@@ -69,6 +62,8 @@ def play(env: ChainEnv, policy: Policy, discount: float = 1.0, shaped: bool = Fa
         if len(running) > len(rollout.fullest):
             rollout.fullest = list(running.values())
         rollout.earned += info.get("reward", reward)
-        rollout.steps.append((observation, action, reward, following, mask, factor * (not over)))
+        paid, kept = np.float32(reward), np.float32(factor * (not over))
+        gains = info.get("gains", _NO_GAINS)
+        rollout.steps.append(Transitions(observation, action, paid, following, mask, kept, gains))
         observation = following
     return rollout

@@ -18,7 +18,7 @@ from slicebed.model.requests import ChainRequest, Vnf
 from slicebed.model.substrate import Substrate
 from slicebed.model.workload import ChainWorkload, Prices
 
-MOST_REQUESTS = 400
+MOST_REQUESTS = 300
 
 Pinning: TypeAlias = Literal["none", "groups", "names", "requests"]
 """The servers that a VNF may use: all, one of a few groups, a set for its name, or its own."""
@@ -172,10 +172,10 @@ def draw_scenario(seed: int, family: Family | None = None) -> tuple[ChainWorkloa
         draw(traffic.replace(count=30)), substrate, family.flavour
     )
     count = present * rng.uniform(3, 6) if family.departures else present
-    if count > MOST_REQUESTS:  # Larger chains keep the load, in fewer requests.
-        traffic = traffic.replace(
-            types=[_enlarged(each, count / MOST_REQUESTS) for each in traffic.types]
-        )
+    if count > MOST_REQUESTS:  # Less capacity keeps the load, in fewer requests.
+        factor = count / MOST_REQUESTS
+        traffic = traffic.replace(types=[_enlarged(each, factor) for each in traffic.types])
+        substrate = substrate.replace(links=[e.replace(bw=e.bw / factor) for e in substrate.links])
         present, count = present * MOST_REQUESTS / count, MOST_REQUESTS
     requests = draw(
         traffic.replace(
@@ -196,8 +196,8 @@ def draw_scenario(seed: int, family: Family | None = None) -> tuple[ChainWorkloa
 
 
 def _enlarged(service: ChainType, factor: float) -> ChainType:
-    """Return `service` taking `factor` times as much of every server and link."""
+    """Return `service` taking `factor` times as much of every server."""
     vnfs = [
         v.replace(cpu_pps=v.cpu_pps / factor, link_pps=v.link_pps / factor) for v in service.vnfs
     ]
-    return service.replace(vnfs=vnfs, packet_bits=round(service.packet_bits * factor))
+    return service.replace(vnfs=vnfs)

@@ -6,8 +6,10 @@ from statistics import fmean
 
 import numpy as np
 import torch
+from torch.nn.functional import mse_loss
 
 from slicebed.agent.chains.curriculum import Curriculum
+from slicebed.agent.chains.features import FEATURES
 from slicebed.agent.chains.network import Array, Parameters, initial_parameters
 from slicebed.agent.chains.replay import Replay, Transitions
 from slicebed.agent.chains.rollout import Policy, play
@@ -15,8 +17,9 @@ from slicebed.agent.training import TrainJob
 from slicebed.agent.weights import Weights
 from slicebed.model.schema import Flags
 
-REPORTS = 8
-"""How often in a run the policy is validated, and a checkpoint saved."""
+REPORTS = 6
+"""How often in a run a checkpoint is saved and, if enough has happened, the policy validated."""
+STEPS_PER_VALIDATION = 4_000
 
 
 def train(job: TrainJob) -> Weights:
@@ -33,14 +36,15 @@ def train(job: TrainJob) -> Weights:
     target = _copy(online)
     acting = {name: tensor.detach().numpy() for name, tensor in online.items()}  # shares memory
     optimiser = torch.optim.Adam(online.values(), fused=True)
-    replay, episodes = Replay(settings.memory), 0
+    replay, episodes, validate_at = Replay(settings.memory), 0, step and step + STEPS_PER_VALIDATION
 
     while (done := job.done(step, course.options.steps or settings.steps)) < 1 or not episodes:
         feedback = job.feedback if job.feedback and job.feedback.due() else None
         if done * REPORTS >= reports:
             reports = int(done * REPORTS) + 1
-            if not feedback:
+            if not feedback and step >= validate_at:
                 job.record(step, _validate(course, acting))
+                validate_at = step + STEPS_PER_VALIDATION
             job.checkpoint(acting, {"step": step, "reports": reports})
 
         # Act. Packets are spent only on what the policy would really do.
@@ -57,18 +61,8 @@ def train(job: TrainJob) -> Weights:
         updates = -(-len(rollout.steps) // settings.steps_per_update)
         for _ in range(updates if len(replay) >= 2 * settings.batch else 0):
             batch = Transitions(*map(torch.from_numpy, replay.sample(settings.batch, rng)))
-            with torch.no_grad():
-                values = course.values(online, batch.following, torch)
-                best = values.masked_fill(~batch.allowed, -torch.inf).argmax(1, keepdim=True)
-                future = course.values(target, batch.following, torch).gather(1, best)[:, 0]
-            taken = course.values(online, batch.observations, torch).gather(
-                1, batch.actions[:, None]
-            )
-            loss = torch.nn.functional.mse_loss(
-                taken[:, 0], batch.rewards + batch.discounts * future
-            )
             optimiser.zero_grad()
-            loss.backward()
+            _loss(course, online, target, batch).backward()
             torch.nn.utils.clip_grad_norm_(online.values(), 10.0)
             optimiser.step()
         if episodes % settings.target_episodes == 0:
@@ -81,6 +75,23 @@ def train(job: TrainJob) -> Weights:
     job.record(step, score)
     layout = course.layout.model_dump(mode="json") if course.layout else None
     return Weights(job.agent, kept, {"steps": step, "seed": job.seed, "layout": layout})
+
+
+def _loss(
+    course: Curriculum, online: Parameters, target: Parameters, batch: Transitions
+) -> torch.Tensor:
+    """The squared error to the double target, in which one network chooses and the other values."""
+    with torch.no_grad():
+        values = course.values(online, batch.following, torch)
+        best = values.masked_fill(~batch.allowed, -torch.inf).argmax(1, keepdim=True)
+        future = course.values(target, batch.following, torch).gather(1, best)[:, 0]
+    values = course.values(online, batch.observations, torch)
+    taken = values.gather(1, batch.actions[:, None])[:, 0]
+    loss = mse_loss(taken, batch.rewards + batch.discounts * future)
+    if batch.gains.numel():  # Hindsight also tells what the candidates not taken were worth.
+        priority = batch.observations[:, FEATURES, None].clamp(min=1e-3)
+        loss += mse_loss((values[:, :-1] - values[:, -1:]) / priority, batch.gains / priority)
+    return loss
 
 
 def _copy(network: Mapping[str, torch.Tensor]) -> dict[str, torch.Tensor]:
