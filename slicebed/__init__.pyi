@@ -23,7 +23,9 @@ from .api.train import Training as Training
 from .api.train import train as train
 from .api.workload import draw_workload as draw_workload
 from .emulation.emulator import Emulator as Emulator
+from .emulation.example import example_workload as example_workload
 from .emulation.settings import Settings as Settings
+from .emulation.summary import Summary as Summary
 from .model.bound import priority_bound as priority_bound
 from .model.calibration import Calibration as Calibration
 from .model.errors import InputError as InputError
