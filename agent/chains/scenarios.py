@@ -62,7 +62,7 @@ def _settled(family: Family, rng: np.random.Generator) -> Family:
     if family.departures:
         loads = 1.2, 3.2  # The network starts empty, and fills only after some stays.
     elif not family.horizon:
-        loads = 0.7, 1.7  # A policy that expected more would leave ordinary loads with idle room.
+        loads = 0.6, 1.6  # A policy that expected more would leave ordinary loads with idle room.
     load = _between(rng, *(0.15, 0.9) if light else loads)
     return replace(family, load=family.load or load)
 

@@ -6,7 +6,7 @@ from statistics import fmean
 
 import numpy as np
 import torch
-from torch.nn.functional import mse_loss
+from torch.nn.functional import mse_loss, smooth_l1_loss
 
 from slicebed.agent.chains.curriculum import Curriculum
 from slicebed.agent.chains.features import FEATURES
@@ -90,7 +90,9 @@ def _loss(
     loss = mse_loss(taken, batch.rewards + batch.discounts * future)
     if batch.gains.numel():  # Hindsight also tells what the candidates not taken were worth.
         priority = batch.observations[:, FEATURES, None].clamp(min=1e-3)
-        loss += mse_loss((values[:, :-1] - values[:, -1:]) / priority, batch.gains / priority)
+        advantages = values[:, :-1] - values[:, -1:]
+        # Prices jump where a shortage begins, and their median decides better than their mean.
+        loss += smooth_l1_loss(advantages / priority, batch.gains / priority, beta=0.02)
     return loss
 
 
