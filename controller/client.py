@@ -44,7 +44,8 @@ class Controller:
         self.timeout = timeout
         self.restarts = 0
         self.links_down: frozenset[int] = frozenset()
-        self.link_failures = 0  # How often a link has gone down.
+        # The links that have been down since `forget_failures`.
+        self.links_failed: frozenset[int] = frozenset()
         # Called from another thread when `links_down` has changed. It must return quickly.
         self.on_links: Callable[[], None] = lambda: None
         self._spawn = partial(AppProcess, folder, port, ryu_manager)
@@ -133,6 +134,10 @@ class Controller:
         with self._lock:
             self.book.avoid(links)
 
+    def forget_failures(self) -> None:
+        """Keep in `links_failed` only the links that are still down."""
+        self.links_failed = self.links_down
+
     def tags(self, key: Hashable) -> tuple[int, ...]:
         """Return the tag of each path of a slice."""
         return self.book.slices[key].tags
@@ -216,6 +221,6 @@ class Controller:
                 self._ports_down.add((dpid, number))
         down = frozenset(self._link_at[port] for port in self._ports_down)
         if down != self.links_down:
-            self.link_failures += len(down - self.links_down)
             self.links_down = down
+            self.links_failed |= down
             self.on_links()

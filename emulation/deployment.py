@@ -7,10 +7,11 @@ from dataclasses import dataclass, field
 from slicebed.controller.addresses import tag_bytes
 from slicebed.controller.rulebook import Paths
 from slicebed.emulation.infrastructure import Infrastructure
-from slicebed.emulation.plan import flows_of, stages_of
+from slicebed.emulation.plan import flows_of, links_of, stages_of
 from slicebed.emulation.recorder import Account, Recorder
 from slicebed.emulation.servers import Servers
 from slicebed.emulation.settings import Settings
+from slicebed.emulation.shaping import SPARE_PACKETS
 from slicebed.emulation.vnf import Counters, Stage
 from slicebed.model.placement import Slice
 from slicebed.model.requests import NetworkRequest
@@ -133,6 +134,8 @@ class Deployment:
             account.receivers.add(account.flow.receiver)
             queues = sum(len(self._shapers.links_of([path])) for path in account.flow.paths)
             account.shaped = max(account.shaped, queues)
+            account.own_queue = SPARE_PACKETS if deployed.reservations else 0
+            account.links.update(links_of(self._settings.substrate, account.flow.paths))
             if not account.spells:
                 account.history.clear()
             account.history.append((time.monotonic(), deployed.slice))

@@ -1,14 +1,13 @@
 """From a flow's packets to its figures and its verdict."""
 
-import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict
-from itertools import groupby
 from typing import Any
 
 import numpy as np
 
+from slicebed.emulation.excess import excesses_of
 from slicebed.emulation.fidelity import health_of, overhead_of
 from slicebed.emulation.measurement import Measurement
 from slicebed.emulation.recording import FlowRecord, Recording
@@ -26,14 +25,12 @@ from slicebed.emulation.summary import (
 from slicebed.model.calibration import Calibration
 from slicebed.model.delay import exact_delay, percentile_delay, stage_slots
 from slicebed.model.errors import SlicebedError
-from slicebed.model.placement import Slice
 from slicebed.model.probe import VIRTUAL_LINK_LOAD
 from slicebed.model.requests import ChainRequest
 from slicebed.model.result import Result
 from slicebed.model.schema import Floats
 from slicebed.model.simulation import real_rates
 from slicebed.model.substrate import Substrate
-from slicebed.model.twin import excess_delays
 
 #: A flow is broken if more than this share of its packets is lost for no known reason.
 UNEXPLAINED_LOSS = 0.001
@@ -142,12 +139,7 @@ def _chain_delays(
         model = percentile_delay(request.rate, rates, slots, request.percentile)
     excess = estimated_mean = estimated = None
     if len(delays):
-        excesses = np.concatenate(
-            [
-                excess_delays(sent, received, real_rates(held, speeds), stage_slots(held.placement))
-                for held, sent, received in _by_form(flow)
-            ]
-        )
+        excesses = excesses_of(flow, speeds)
         excess = float(excesses.mean())
         estimated = estimated_mean = mean + excess
         if request.percentile is not None:
@@ -165,27 +157,8 @@ def _chain_delays(
     )
 
 
-def _by_form(flow: FlowRecord) -> Iterator[tuple[Slice, Floats, Floats]]:
-    """Yield each form of a chain, with the times of the packets that were sent while it held.
-
-    A new route that is as long as the old one leaves the queues as they are, and is no new form.
-    """
-
-    def queues(entry: tuple[float, Slice]) -> object:
-        placement = entry[1].placement
-        return placement.hosts, placement.rates, stage_slots(placement)
-
-    forms = [next(alike) for _, alike in groupby(flow.history, queues)]
-    sent, received = flow.packets.sent, flow.packets.received
-    edges = np.searchsorted(sent, [-math.inf, *(since for since, _ in forms[1:]), math.inf])
-    for (_, held), first, last in zip(forms, edges[:-1], edges[1:], strict=True):
-        yield held, sent[first:last], received[first:last]
-
-
 def _verdict(flow: FlowRecord, chain: Delays | None, recording: Recording) -> Verdict:
-    overflowed = sum(counters.overflowed for counters in flow.counters)
-    unexplained = 0 if flow.shaped or recording.links_failed else flow.lost - overflowed
-    if flow.misrouted or unexplained > UNEXPLAINED_LOSS * len(flow.packets.sent):
+    if flow.misrouted or flow.vanished > UNEXPLAINED_LOSS * len(flow.packets.sent):
         return "broken"
     if chain is None or chain.estimated is None or chain.estimated <= chain.deadline:
         return "lossy" if flow.lost else "met" if flow.delivered else "idle"

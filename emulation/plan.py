@@ -1,8 +1,9 @@
 """From a slice to the flows and VNFs that stand for it. Nothing here touches the network."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from slicebed.emulation.settings import (
     VIRTUAL_LINK_FRAME_BYTES,
@@ -14,6 +15,7 @@ from slicebed.model.delay import stage_slots
 from slicebed.model.placement import Path, Slice
 from slicebed.model.probe import VIRTUAL_LINK_LOAD
 from slicebed.model.requests import ChainRequest
+from slicebed.model.substrate import Substrate
 
 #: A VNF's queue holds this many deadlines' worth of work. A chain whose mean wait fits its
 #: deadline overflows that with a probability below e⁻¹².
@@ -59,6 +61,12 @@ def flows_of(held: Slice, settings: Settings) -> list[Flow]:
         Flow(position, (path,), link.bw * pps, VIRTUAL_LINK_FRAME_BYTES)
         for position, (link, path) in enumerate(zip(request.links, paths, strict=True))
     ]
+
+
+def links_of(substrate: Substrate, paths: Iterable[Path]) -> list[int]:
+    """Return the links that these paths cross, in order."""
+    arcs = substrate.graph.arc_between
+    return [arcs[hop] // 2 for path in paths for hop in pairwise(path)]
 
 
 def stages_of(

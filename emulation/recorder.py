@@ -35,6 +35,8 @@ class Account:
     seed: int = 0
     overdrive: float = 1.0
     shaped: int = 0
+    own_queue: int = 0
+    links: set[int] = field(default_factory=set)  # All that it has ever crossed.
     receivers: set[int] = field(default_factory=set)
     history: list[tuple[float, Slice]] = field(default_factory=list)
     spells: list[tuple[float, float, float]] = field(default_factory=list)  # Begin, end, rate.
@@ -54,7 +56,9 @@ class Account:
             begin, _, rate = self.spells.pop()
             self.spells.append((begin, max(begin, now), rate))
 
-    def record(self, packets: Packets, origin: float, dilation: float) -> FlowRecord:
+    def record(
+        self, packets: Packets, origin: float, dilation: float, links_failed: frozenset[int]
+    ) -> FlowRecord:
         now = time.monotonic()
         requested = sum((min(end, now) - begin) * rate for begin, end, rate in self.spells)
         return FlowRecord(
@@ -69,6 +73,8 @@ class Account:
             counters=tuple(self.counters),
             shaped=self.shaped,
             number=self.number,
+            own_queue=self.own_queue,
+            cut=not links_failed.isdisjoint(self.links),
         )
 
     def turn_page(self) -> None:

@@ -30,9 +30,13 @@ class FlowRecord:
     counters: tuple[Counters, ...]
     """One for each VNF."""
     shaped: int
-    """How many of the links that it crosses have a queue of their own."""
+    """How many of the links that it crosses are shaped."""
     number: int = 0
     """What its frames carry as their flow."""
+    own_queue: int = 0
+    """On each shaped link, so many places are for its packets alone."""
+    cut: bool = False
+    """Whether a link that it crossed was down at some time."""
 
     @property
     def slice(self) -> Slice:
@@ -55,6 +59,19 @@ class FlowRecord:
     @property
     def lost(self) -> int:
         return max(0, len(self.packets.sent) - self.delivered - self.filtered)
+
+    @property
+    def vanished(self) -> int:
+        """Packets that were lost, though neither to a full queue nor to a failed link."""
+        if self.cut:
+            return 0
+        if not self.shaped:
+            return self.lost - sum(counters.overflowed for counters in self.counters)
+        # Only its own earlier packets can fill its queue. Half is asked for, to be safe.
+        sent, received = self.packets.sent, self.packets.received
+        lost = np.isnan(received)
+        on_the_way = np.cumsum(~lost)[lost] - np.searchsorted(np.sort(received), sent[lost])
+        return int(np.count_nonzero(on_the_way < self.own_queue // 2))
 
     @property
     def misrouted(self) -> int:

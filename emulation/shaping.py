@@ -5,7 +5,6 @@ ends hand their frames to one `ifb` device, which does the shaping. Under chains
 are, each direction by itself: the ledger keeps the others below their capacity.
 """
 
-import itertools
 import json
 from collections import defaultdict
 from collections.abc import Iterable
@@ -13,6 +12,7 @@ from dataclasses import dataclass, field
 
 from slicebed.controller.fabric import Fabric, Port
 from slicebed.emulation.commands import batch, load_module, run
+from slicebed.emulation.plan import links_of
 from slicebed.emulation.settings import VIRTUAL_LINK_FRAME_BYTES, Settings
 from slicebed.model.errors import SlicebedError
 from slicebed.model.placement import Path
@@ -86,9 +86,7 @@ class Shapers:
 
     def links_of(self, paths: Iterable[Path]) -> set[int]:
         """Return the shaped links that these paths cross."""
-        arcs = self._settings.substrate.graph.arc_between
-        crossed = {arcs[hop] // 2 for path in paths for hop in itertools.pairwise(path)}
-        return crossed & self._lanes.keys()
+        return {link for link in links_of(self._settings.substrate, paths) if link in self._lanes}
 
     def set_dilation(self, dilation: float) -> None:
         """Slow every link down. Like the next three methods, it takes effect at `apply`."""

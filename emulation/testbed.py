@@ -61,7 +61,6 @@ class Testbed:
         self._bypass = self._install_bypass()
         self._capture: Worker[Capture] | None = None
         self._hosts_report = HostReport()
-        self._earlier_link_failures = 0
         self.watchdog.chore = self.recorder.fetch
 
     @property
@@ -197,8 +196,9 @@ class Testbed:
             self.watchdog.sleep(0)
             packets = self.recorder.packets(self.dilation)
             hosts, origin = self._gather_reports(), self.recorder.origin or 0.0
+            failed = self.controller.links_failed
             flows = [
-                account.record(packets.get(number, Packets.none()), origin, self.dilation)
+                account.record(packets.get(number, Packets.none()), origin, self.dilation, failed)
                 for number, account in self.recorder.started.items()
                 if account not in self._bypass
             ]
@@ -211,7 +211,7 @@ class Testbed:
                 socket_drops=hosts.socket_drops + self.recorder.missed,
                 host_lateness=(lateness[0] / self.dilation, lateness[1] / self.dilation),
                 longest_stall=self.shapers.longest_stall,
-                links_failed=self.controller.link_failures > self._earlier_link_failures,
+                links_failed=bool(failed),
                 datapath=self.switches.datapath,
                 controller_restarts=self.controller.restarts,
             )
@@ -299,10 +299,7 @@ class Testbed:
         self._gather_reports()
         self.recorder.turn_page()
         self._hosts_report = HostReport()
-        # A link that is still down counts in the next recording too.
-        self._earlier_link_failures = self.controller.link_failures - len(
-            self.controller.links_down
-        )
+        self.controller.forget_failures()
 
 
 def _longest_path(held: Slice) -> int:

@@ -8,6 +8,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from slicebed.emulation.plan import links_of
 from slicebed.model.claims import TOLERANCE
 from slicebed.model.delay import bounded_delay, percentile_delay
 from slicebed.model.errors import InvalidPlacement
@@ -32,8 +33,7 @@ class Bookings:
 
     def failed_link(self, held: Slice) -> int | None:
         """Return a link that is down and that the slice crosses, if there is one."""
-        arcs = self.ledger.substrate.graph.arc_between
-        crossed = (arcs[hop] // 2 for path in held.placement.paths for hop in pairwise(path))
+        crossed = links_of(self.ledger.substrate, held.placement.paths)
         return next((link for link in crossed if link in self.down), None)
 
     def book(self, wanted: Slice) -> Slice | Rejection:

@@ -4,6 +4,7 @@ import csv
 import gzip
 import json
 import os
+import re
 import signal
 
 import numpy as np
@@ -83,6 +84,7 @@ def test_a_failed_link_costs_its_chains_a_moment_and_others_nothing(emulator):
     assert story(events, "cut off") == ["arrived", "lost", "restored"]
     assert_intact([flows["spared"], flows["latecomer"]])
     assert flows["cut off"].lost > 10
+    assert (flows["hit"].cut, flows["cut off"].cut, flows["spared"].cut) == (True, True, False)
     for key, mended in (("hit", "rerouted"), ("cut off", "restored")):
         (since,) = (each.time for each in events if (each.subject, each.kind) == (key, mended))
         packets = flows[key].packets
@@ -167,5 +169,6 @@ def test_a_virtual_network_grows_and_is_remapped_while_its_neighbour_runs(cli, t
 def test_a_scheduled_fault_is_printed_and_is_no_error(cli, tmp_path):
     save_workload(workload_of(chain(7, "h1")), tmp_path / "w.json")
     options = "--placer", "bestfit", "--seconds", 0.6, "--link-down", "h1,e1@0.3"
-    assert "0.3" in (out := cli("emulate", "w.json", *options).stdout)
+    out = cli("emulate", "w.json", *options).stdout
+    assert 0.3 <= float(re.search(r"([\d.]+) s: link e1,h1 down", out)[1]) < 0.3 + 2 * LONGEST_LAG
     assert "request 7 lost: no path with room leads around the link e1,h1" in out

@@ -3,6 +3,7 @@
 import os
 import signal
 import threading
+import time
 from dataclasses import replace
 
 from slicebed.controller.addresses import tag_mac
@@ -22,7 +23,9 @@ def run_with(testbed, slices, fault):
 
 
 def delete_a_rule(testbed, key):
-    run("ovs-ofctl", "del-flows", "s1", f"dl_dst={tag_mac(testbed.controller.tags(key)[-1])}")
+    rule = testbed.controller.rules(key)[-1][-1]
+    switch = testbed.fabric.switch_with(rule.dpid)
+    run("ovs-ofctl", "del-flows", switch.name, f"dl_dst={rule.eth_dst}")
 
 
 def skip_the_second_vnf(testbed, key):
@@ -39,29 +42,30 @@ def copy_to_a_neighbour(testbed, key):
     run("ovs-ofctl", "add-flow", stranger.device, f"{match},hard_timeout=2,actions={ports}")
 
 
-def measure_and_signal(testbed, slices, traffic, victim, number=signal.SIGKILL):
-    """Measure, and send one of the testbed's processes a signal soon after the start."""
+def kill(pid):
+    os.kill(pid, signal.SIGKILL)
+
+
+def pause(pid, seconds=0.6):
+    os.kill(pid, signal.SIGSTOP)
+    time.sleep(seconds)
+    os.kill(pid, signal.SIGCONT)
+
+
+def measure_and_signal(testbed, slices, traffic, victim, blow=kill):
+    """Measure, and soon after the start call `blow` with the id of a process of the testbed."""
     testbed.remove()
     testbed.add(slices)
     pids = {name: daemon.pid for name, daemon in testbed.switches.daemons.items()}
     pids |= {testbed.fabric.names[node]: host.pid for node, host in testbed.servers.hosts.items()}
     pids["controller"] = testbed.controller.pid
-    threading.Timer(0.3, os.kill, (pids[victim], number)).start()
+    threading.Timer(0.3, blow, (pids[victim],)).start()
     return measure(testbed, traffic)
-
-
-def measure_through_a_pause(testbed, slices, traffic):
-    """Measure, with the switch daemon halted for a while in the first attempt."""
-    pid = testbed.switches.daemons["ovs-vswitchd"].pid
-    threading.Timer(0.9, os.kill, (pid, signal.SIGCONT)).start()
-    return measure_and_signal(testbed, slices, traffic, "ovs-vswitchd", signal.SIGSTOP)
 
 
 def pause_at_the_end(testbed, key):
     """Halt the switch daemon from just before the traffic ends until well after."""
-    pid = testbed.switches.daemons["ovs-vswitchd"].pid
-    for seconds, number in ((0.45, signal.SIGSTOP), (1.5, signal.SIGCONT)):
-        threading.Timer(seconds, os.kill, (pid, number)).start()
+    threading.Timer(0.45, pause, (testbed.switches.daemons["ovs-vswitchd"].pid, 1.05)).start()
 
 
 def leftovers(testbed):

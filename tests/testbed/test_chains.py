@@ -92,7 +92,8 @@ def test_overload_is_an_error_and_leaves_the_testbed_fit(emulator):
 def test_an_attempt_that_the_machine_held_up_is_repeated(emulator):
     if emulator.call(sabotage.datapath) == "kernel":
         pytest.skip("the kernel forwards without the daemon")
-    done = emulator.call(sabotage.measure_through_a_pause, [chain(0, [H1])], Traffic(seconds=1))
+    arguments = [chain(0, [H1])], Traffic(seconds=1), "ovs-vswitchd", sabotage.pause
+    done = emulator.call(sabotage.measure_and_signal, *arguments)
     assert done.given_up
     assert figures(done.recording)[0].chain.excess < 0.02 * 0.25
 

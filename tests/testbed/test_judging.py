@@ -16,7 +16,7 @@ from slicebed.model.delay import exact_delay, percentile_delay
 from slicebed.model.errors import SlicebedError
 from slicebed.model.twin import ideal_delays
 from slicebed.traffic.packets import Packets
-from tests.testbed.scenes import GW, H1, chain, chains, figures
+from tests.testbed.scenes import GW, H1, S1, chain, chains, figures, virtual_link
 
 MEAN = exact_delay(100, [200], [4])
 
@@ -42,6 +42,10 @@ def recording(deadline=1.05 * MEAN, lag=0.0, speed=1.0, lost=0, overflowed=0, ti
         shaped=0,
     )
     return Recording((flow,), 1.0, Packets.none(), 0, (0.0, 0.0), 1.0, False, "userspace", 0)
+
+
+def with_flow(whole, **fields):
+    return replace(whole, flows=(replace(whole.flows[0], **fields),))
 
 
 @pytest.mark.parametrize(
@@ -80,10 +84,37 @@ def test_a_known_slow_server_is_in_the_model_and_the_twin():
 
 def test_a_reroute_of_equal_length_keeps_the_twins_queue():
     whole = recording()
-    (flow,) = whole.flows
-    history = tuple((float(second), flow.slice) for second in range(30))
-    rerouted = replace(whole, flows=(replace(flow, history=history),))
-    assert figures(rerouted)[7].chain.excess == pytest.approx(0, abs=1e-9)
+    history = tuple((float(second), whole.flows[0].slice) for second in range(30))
+    assert figures(with_flow(whole, history=history))[7].chain.excess == pytest.approx(0, abs=1e-9)
+
+
+@pytest.mark.parametrize("lag", [0.0, 0.002])
+def test_a_reroute_that_raises_the_rates_keeps_the_twins_queue(lag):
+    whole, forms = recording(), [chain(7, [H1], service=rate) for rate in (101, 102)]
+    packets, free_at, received = whole.flows[0].packets, 0.0, []
+    for sent in packets.sent:
+        service = 1 / (101 if sent < 15 else 102)
+        free_at = max(free_at, sent) + service
+        received.append(free_at + 3 * service + lag)
+    packets = replace(packets, received=np.array(received))
+    rerouted = with_flow(whole, packets=packets, history=((0.0, forms[0]), (15.0, forms[1])))
+    assert figures(rerouted)[7].chain.excess == pytest.approx(lag, abs=1e-9)
+
+
+@pytest.mark.parametrize(("cut", "verdict"), [(True, "lossy"), (False, "broken")])
+def test_a_failed_link_explains_the_losses_only_of_flows_that_crossed_it(cut, verdict):
+    whole = replace(recording(lost=30), links_failed=True)
+    assert figures(with_flow(whole, cut=cut))[7].verdict == verdict
+
+
+@pytest.mark.parametrize(("wait", "verdict"), [(0.5, "lossy"), (0.01, "broken")])
+def test_a_virtual_link_can_lose_packets_only_behind_a_queue_of_its_own(wait, verdict):
+    whole = recording(lost=10)
+    packets = whole.flows[0].packets
+    packets = replace(packets, received=packets.sent + wait + 0 * packets.received)
+    history = ((0.0, virtual_link(7, (H1, S1, GW), 1)),)
+    network = with_flow(whole, packets=packets, history=history, link=0, shaped=2, own_queue=32)
+    assert figures(network)[7].verdict == verdict
 
 
 def test_a_broken_flow_is_an_error():

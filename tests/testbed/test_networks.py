@@ -42,7 +42,7 @@ def test_a_slice_that_sends_too_much_hurts_only_itself(emulator):
     slices = virtual_link("greedy", (0, 1, 2), 50), virtual_link("modest", (2, 1, 0), 50)
     flows, carried = run(emulator, *slices, seconds=1.5, overdrive={"greedy": 4})
     assert flows["greedy"].lost > 0.4 * flows["greedy"].sent
-    assert flows["modest"].verdict == "met"
+    assert (flows["greedy"].verdict, flows["modest"].verdict) == ("lossy", "met")
     assert flows["modest"].measured_mean < flows["greedy"].measured_mean / 3
     assert carried == pytest.approx(300, rel=0.1)  # Both directions share it.
 
@@ -59,6 +59,13 @@ def test_packets_that_reach_another_slices_host_are_caught(emulator):
     flows = figures(recording, WORKLOAD.substrate)
     assert flows["leaky"].misrouted == flows["leaky"].sent > 0
     assert (flows["leaky"].verdict, flows["sound"].verdict) == ("broken", "met")
+
+
+def test_a_deleted_rule_does_not_pass_for_a_full_queue(emulator):
+    slices = [virtual_link("spoilt", (0, 1, 2), 30), virtual_link("sound", (0, 1, 2), 30)]
+    recording = emulator.call(sabotage.run_with, slices, sabotage.delete_a_rule)
+    flows = figures(recording, WORKLOAD.substrate)
+    assert (flows["spoilt"].verdict, flows["sound"].verdict) == ("broken", "met")
 
 
 def test_removed_slices_leave_no_queue_or_filter(emulator):
