@@ -110,9 +110,9 @@ class Console(CLI):  # type: ignore[misc]
         """Run one command. An error ends the session only if the testbed has failed."""
         try:
             return super().onecmd(line)
-        except SlicebedError as error:
+        except Exception as error:  # Mininet's own commands raise all kinds on a slip.
             self._network.check()
-            print(f"*** {error}")
+            print(f"*** {error if isinstance(error, SlicebedError) else repr(error)}")
             return None
         finally:
             sys.stdout.flush()

@@ -136,6 +136,7 @@ def emulate(
             result,
             placer,
             settings=settings,
+            known=known,
             dilation=dilation,
             weights=weights,
             seed=seed,

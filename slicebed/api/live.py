@@ -5,7 +5,6 @@ from pathlib import Path
 
 from slicebed.agent.online import Dispatcher
 from slicebed.agent.registry import PlacerSpec, make_placer
-from slicebed.agent.weights import load_weights
 from slicebed.emulation.live.desk import Session
 from slicebed.emulation.live.terminal import interact
 from slicebed.emulation.settings import Settings
@@ -21,13 +20,14 @@ from slicebed.model.workload import Workload
 def open_cli(
     workload: Workload,
     result: Result,
-    placer: PlacerSpec | None = None,
+    placer: PlacerSpec | None,
     *,
-    settings: Settings | None = None,
-    dilation: float | None = None,
-    weights: Path | str | None = None,
-    seed: int = 0,
-    headroom: float = 0.0,
+    settings: Settings,
+    known: Calibration,
+    dilation: float | None,
+    weights: Path | str | None,
+    seed: int,
+    headroom: float,
 ) -> None:
     """Run the slices that are still present, and take commands from standard input until `exit`.
 
@@ -36,9 +36,8 @@ def open_cli(
     # To the placer each added request is the only one to come, so it saves no room for others.
     alone = workload.replace(horizon=1)
     decide = partial(_decide, alone, placer, Path(weights) if weights else None, seed, headroom)
-    known = load_weights(weights).calibration if weights else Calibration()
     session = Session(workload, still_present(workload, result), decide, known, dilation)
-    interact(settings or Settings.of(workload), session)
+    interact(settings, session)
 
 
 def _decide(

@@ -20,11 +20,11 @@ from tests.live.harness import chain, workload_of
 
 ODD_ID = "a b $(id) #é"
 WORKLOAD = workload_of(chain(1, "h1", "h5"), chain(ODD_ID, "h2"))
-EMULATE = "emulate", "w.json", "--placer", "bestfit", "--seconds", "0.2", "--cli"
+EMULATE = "emulate", "w.json", "--seconds", "0.2", "--cli"
 
 
 @pytest.mark.testbed
-def test_mininets_commands_and_the_added_ones(cli, tmp_path):
+def test_mininets_commands_and_the_added_ones(cli, root, tmp_path):
     expected = {
         "pingall": r"0% dropped \(72/72",
         "net": r"h1 h1-eth0:e1-eth3",
@@ -48,10 +48,13 @@ def test_mininets_commands_and_the_added_ones(cli, tmp_path):
         "h5 ping -c 1 h1": r"1 received",
         "measure 1 0.3": r"(\d+) sent, \1 delivered, 0 lost",
         "link h1 h2 down": r"\*\*\* no link joins h1 and h2",
+        "source nothing": r"error reading file nothing",
         "measure 1 soon": r"\*\*\* usage: measure ID",
     }
     save_workload(WORKLOAD, tmp_path / "w.json")
-    done = cli(*EMULATE, input="".join(f"{line}\n" for line in expected))
+    (tmp_path / "own.txt").write_text("weights in a format of the placer's own")
+    own = "--placer", f"{root}/examples/own_placer.py:Fullest", "--weights", "own.txt"
+    done = cli(*EMULATE, *own, input="".join(f"{line}\n" for line in expected))
     answers = done.stdout.split("mininet> ")[1:-1]
     for (line, pattern), answer in zip(expected.items(), answers, strict=True):
         assert re.search(pattern, answer, re.DOTALL), f"{line}: {answer}"
@@ -64,7 +67,7 @@ class Terminal:
         self.screen, self.device = pty.openpty()
         self.modes = termios.tcgetattr(self.device)
         self.process = subprocess.Popen(
-            [sys.executable, "-m", "slicebed", *EMULATE],
+            [sys.executable, "-m", "slicebed", *EMULATE, "--placer", "bestfit"],
             cwd=folder,
             **dict.fromkeys(("stdin", "stdout", "stderr"), self.device),
             start_new_session=True,
