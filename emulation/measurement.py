@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import timedelta
 from typing import TYPE_CHECKING
 
 from slicebed.emulation.dilation import COMFORTABLE, dilation_for_load, higher_dilation, rounded_up
@@ -101,7 +102,8 @@ class Lookout:
         """Report progress, and return the reason to give up if there is one. Call it often."""
         testbed, now = self._testbed, self._testbed.now()
         done = min(1.0, now / self._seconds)
-        testbed.progress(done, f"Sending packets at dilation {testbed.dilation:g}")
+        wall = timedelta(seconds=math.ceil(self._seconds * testbed.dilation))
+        testbed.progress(done, f"Sending packets at dilation {testbed.dilation:g}, for {wall}")
         if now < self._next_look:
             return None
         if self._last_chance:  # Give up only if the rest of the run cannot make up for it.

@@ -136,6 +136,7 @@ def _factor(text: str) -> tuple[str, float]:
 def _print(run: "Emulation") -> None:
     from slicebed.cli.printing import print_table
     from slicebed.emulation.outputs import REPORT
+    from slicebed.model.replay import still_present
     from slicebed.study.emulation_tables import flow_table, rejection_table
 
     summary, totals = run.summary, run.summary.totals
@@ -148,8 +149,10 @@ def _print(run: "Emulation") -> None:
     verdicts = ", ".join(f"{count:,} {verdict}" for verdict, count in totals.verdicts.items())
     flows = "Chains" if summary.kind == "chains" else "Virtual links"
     filtered = f", {totals.filtered:,} dropped by VNFs' functions" if totals.filtered else ""
+    gone = 0 if summary.timeline else totals.accepted - len(still_present(run.workload, run.result))
+    left = f"{gone:,} had left by the last arrival; --timeline plays them too.\n" if gone else ""
     print(
-        f"Accepted {totals.accepted:,} of {totals.requests:,} requests. "
+        f"Accepted {totals.accepted:,} of {totals.requests:,} requests. {left}"
         f"{flows} run: {verdicts or 'none'}.\n"
         f"Packets: {totals.requested:,.0f} requested, {totals.sent:,} sent, "
         f"{totals.delivered:,} delivered, {totals.lost:,} lost{filtered}.\n"

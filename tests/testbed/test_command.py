@@ -3,9 +3,11 @@
 import csv
 import gzip
 import json
+import math
 import os
 import subprocess
 import sys
+from datetime import timedelta
 
 import pytest
 from scapy.utils import RawPcapReader
@@ -48,7 +50,8 @@ def test_the_example_meets_its_deadlines_and_belongs_to_the_caller(cli, tmp_path
     assert {path.name for path in folder.iterdir()} == FILES
     assert {path.stat().st_uid for path in tmp_path.rglob("*")} == {4321}
     assert "Accepted 12 of 13" in done.stdout
-    assert "Sending packets at dilation" in done.stderr
+    wall = timedelta(seconds=math.ceil(summary["dilation"]))
+    assert f"Sending packets at dilation {summary['dilation']:g}, for {wall}" in done.stderr
 
 
 def test_odd_names_a_slow_server_and_a_capture(cli, tmp_path):
@@ -69,8 +72,14 @@ def test_odd_names_a_slow_server_and_a_capture(cli, tmp_path):
 
 
 def test_networks_are_reported_by_virtual_link(cli, tmp_path):
-    save_workload(line_of_four(), tmp_path / "w.json")
-    cli("emulate", "w.json", "--placer", "nrm", "--seconds", 1, "--out", "o")
+    workload = line_of_four()
+    (request,) = workload.requests
+    requests = request.replace(id="early", lifetime=1), request.replace(arrival=1)
+    save_workload(workload.replace(requests=requests), tmp_path / "w.json")
+    (tmp_path / "o").mkdir()
+    done = cli("emulate", "w.json", "--placer", "nrm", "--seconds", 1, "--out", "o")
+    assert "Accepted 2 of 2 requests." in done.stdout
+    assert "1 had left by the last arrival" in done.stdout
     summary, packets = read(tmp_path / "o")
     (flow,), scale = summary["flows"], summary["scale"]
     assert flow["rate"] == pytest.approx(10 * scale["load"] * scale["packets_per_unit"])
