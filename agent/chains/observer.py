@@ -1,5 +1,6 @@
 """Following a run of requests, and putting each to the network as a choice among candidates."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +19,7 @@ from slicebed.model.sizing import Sizer
 from slicebed.model.sizing_routes import Chain, Tariff
 
 _CALM = 0.5  # Nothing is scarce while the expected demand is under this share of every row's room.
+_EVIDENCE = 6  # requests; a forecast from fewer turns few away
 
 
 class View(NamedTuple):
@@ -62,6 +64,8 @@ class Observer:
         self.history.record(request, chain, found[0].rates * sizer.network.speeds[found[0].hosts])
         outlook = self.history.outlook(capacity)
         self._calm = scarcity(outlook, capacity[0], self._scarcity) < _CALM and self._blocked < 0.01
+        if not sizer.network.flavour:  # Flavours are too large for the benefit of the doubt.
+            outlook.prices[:] *= -math.expm1(-outlook.seen / _EVIDENCE)
         uses, server = np.array([each.use for each in found]), self._server_cost
         bills = [(c.strain, c.resource_cost / server, c.power_cost / server) for c in found]
         terms, observation = describe(outlook, capacity, uses, np.array(bills), self._blocked)

@@ -96,7 +96,8 @@ def test_saddqn_comes_within_one_per_cent_of_the_bound():
 
 
 def test_saddqn_beats_bestfit_where_vnfs_name_their_servers():
-    workloads = [preset("saddqn-pinned").draw(seed) for seed in range(2)]
+    family = Family(pinning="names", departures=False, horizon=True, load=1.8)
+    workloads = [draw_scenario(seed, family)[0] for seed in range(5)]
     assert fmean(priority_sum(w, "saddqn") / priority_sum(w, "bestfit") for w in workloads) >= 1.03
 
 
