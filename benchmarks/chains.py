@@ -28,6 +28,7 @@ def run(scale: int) -> Iterator[Row]:
     workload = (usual if scale == 1 else longer).draw(1)
     assert isinstance(workload, ChainWorkload)
     large = preset("saddqn").on("fattree:16").with_requests(count=300 * scale)
+    crowded = {"horizon": 30_000}  # With a shortage in sight, saddqn searches for every candidate.
     cases = [
         ("16 servers", workload, PLACERS),
         (
@@ -35,15 +36,19 @@ def run(scale: int) -> Iterator[Row]:
             (usual if scale == 1 else longer).with_requests(pinned=4).draw(1),
             PLACERS[:2],
         ),
-        ("1,024 servers", large.draw(1), PLACERS[:2]),
-        ("1,024 servers, named", large.with_requests(pinned=4).draw(1), PLACERS[:2]),
+        ("1,024 servers", large.draw(1).replace(**crowded), PLACERS[:2]),
+        (
+            "1,024 servers, named",
+            large.with_requests(pinned=4).draw(1).replace(**crowded),
+            PLACERS[:2],
+        ),
     ]
     for size, requests, placers in cases:
         for placer in placers:
             seconds, count = place(requests, placer).decide_seconds, len(requests.requests)
             against = None if placer == "bestfit" else f"bestfit, {size}"
             yield Row(f"{placer}, {size}", seconds, count, "request", against)
-    yield from _allocators(workload, 60 * scale)
+    yield from _allocators(workload, 150 * scale)
     for kind in (ChainEnv, CandidateEnv):
         yield _steps(kind(workload), scale)
     with tempfile.TemporaryDirectory() as folder:
@@ -71,7 +76,8 @@ def _allocators(workload: ChainWorkload, count: int) -> Iterator[Row]:
 def _steps(env: ChainEnv, episodes: int) -> Row:
     """Time whole episodes of random placements among those that the mask allows."""
     rng, seconds, steps = np.random.default_rng(1), 0.0, 0
-    for _ in range(episodes + 1):
+    env.reset()  # loads the kernels
+    for _ in range(episodes):
         env.reset()
         over, began = False, time.process_time()
         while not over:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from slicebed.model.schema import Floats
-from slicebed.model.sizing_jit import inner
+from slicebed.model.sizing_jit import inner, leaf
 from slicebed.model.tail import wait_quantile
 
 
@@ -23,7 +23,7 @@ class Problem(NamedTuple):
     room: Floats  # (limits,)
 
 
-@inner
+@leaf
 def wait(problem: Problem, slowest: float) -> float:
     """Seconds in the queue of the slowest stage: the mean, or the percentile that is bounded."""
     if slowest <= problem.arrival:
@@ -33,7 +33,7 @@ def wait(problem: Problem, slowest: float) -> float:
     return problem.arrival / (2.0 * slowest * (slowest - problem.arrival))
 
 
-@inner
+@leaf
 def delay(problem: Problem, rates: Floats) -> float:
     """Seconds that count against the budget at these booked rates."""
     total, slowest = 0.0, math.inf
@@ -43,7 +43,7 @@ def delay(problem: Problem, rates: Floats) -> float:
     return total + wait(problem, slowest)
 
 
-@inner
+@leaf
 def overdraft(problem: Problem, limit: int, rates: Floats) -> float:
     """How far the rates exceed one limit; negative within it."""
     total = -problem.room[limit]
@@ -52,7 +52,7 @@ def overdraft(problem: Problem, limit: int, rates: Floats) -> float:
     return float(total)
 
 
-@inner
+@leaf
 def within_limits(problem: Problem, rates: Floats) -> bool:
     """Whether the rates keep every limit."""
     for limit in range(len(problem.room)):  # noqa: SIM110 (numba has no generators)
@@ -61,7 +61,7 @@ def within_limits(problem: Problem, rates: Floats) -> bool:
     return True
 
 
-@inner
+@leaf
 def _rates_above(problem: Problem, weights: Floats, slowest: float, rates: Floats) -> float:
     """Fill in the rates of the optimum whose slowest stage runs at `slowest`.
 
@@ -90,7 +90,7 @@ def _rates_above(problem: Problem, weights: Floats, slowest: float, rates: Float
     return price
 
 
-@inner
+@leaf
 def unlimited_optimum(problem: Problem, weights: Floats, rates: Floats) -> float:
     """Fill in the cheapest real rates as if there were no limits; return the price of delay."""
     # The delay falls about as 1 / (slowest - arrival), so secants through its inverse close fast.
@@ -113,7 +113,7 @@ def unlimited_optimum(problem: Problem, weights: Floats, rates: Floats) -> float
     return price
 
 
-@inner
+@leaf
 def _overdraft_at(
     problem: Problem, limit: int, toll: float, weights: Floats, trial: Floats, rates: Floats
 ) -> float:

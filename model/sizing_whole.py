@@ -13,7 +13,7 @@ import numpy as np
 
 from slicebed.model.jit import kernel
 from slicebed.model.schema import Floats
-from slicebed.model.sizing_jit import inner
+from slicebed.model.sizing_jit import inner, leaf
 from slicebed.model.sizing_relaxed import Problem, relaxed_optimum, wait, within_limits
 
 EXACT = 4_000  # nodes after which the search settles for the best rates found
@@ -39,13 +39,13 @@ class _Search(NamedTuple):
     best: Floats
 
 
-@inner
+@leaf
 def _term(search: _Search, j: int, rate: float) -> float:
     seconds = search.problem.stages[j] / (search.problem.speeds[j] * rate)
     return float(search.weights[j] * rate + search.price * seconds)
 
 
-@inner
+@leaf
 def _set_floors(search: _Search, slowest: float) -> tuple[float, float]:
     """Start on one slowest rate. Returns the least sum of terms, for real and for whole rates."""
     problem = search.problem
@@ -63,7 +63,7 @@ def _set_floors(search: _Search, slowest: float) -> tuple[float, float]:
     return real, whole
 
 
-@inner
+@leaf
 def _finish(search: _Search, seconds: float, cost_to_beat: float) -> float:
     """Give the last VNF the least rate that keeps within `seconds`; keep the result if best."""
     problem, rates, last = search.problem, search.rates, int(search.order[-1])
@@ -85,7 +85,7 @@ def _finish(search: _Search, seconds: float, cost_to_beat: float) -> float:
     return cost_to_beat
 
 
-@inner
+@leaf
 def _alike(search: _Search, i: int, j: int) -> bool:
     """Whether two VNFs could swap rates. The best rates of such VNFs differ by one at most."""
     problem = search.problem
@@ -95,7 +95,7 @@ def _alike(search: _Search, i: int, j: int) -> bool:
     return bool(same and problem.weights[i] == problem.weights[j])
 
 
-@inner
+@leaf
 def _branch(
     search: _Search, slowest: float, bound: float, cost: float, nodes: int
 ) -> tuple[float, int]:
@@ -137,7 +137,7 @@ def _branch(
     return cost, nodes
 
 
-@inner
+@leaf
 def _next_slowest(problem: Problem, slowest: float, upward: bool) -> float:
     """The nearest rate above or below `slowest` at which some VNF can really run."""
     nearest = math.inf if upward else 0.0
@@ -149,7 +149,7 @@ def _next_slowest(problem: Problem, slowest: float, upward: bool) -> float:
     return nearest
 
 
-@inner
+@leaf
 def _sweep(search: _Search, start: float, tolls: float, cost: float, effort: int) -> float:
     """Branch on each slowest rate, outward from `start`; return the least cost.
 

@@ -11,7 +11,7 @@ import numpy as np
 from slicebed.model.jit import kernel
 from slicebed.model.schema import Floats, Ints
 from slicebed.model.sizing_flavours import flavoured_rates
-from slicebed.model.sizing_jit import inner
+from slicebed.model.sizing_jit import inner, leaf
 from slicebed.model.sizing_relaxed import Problem, unlimited_optimum
 from slicebed.model.sizing_routes import Chain, Network, Routes, Tariff, fit_chain
 from slicebed.model.sizing_whole import QUICK
@@ -82,7 +82,7 @@ def _spread(
                     tail = tail + 1 if tail < nodes else 0
 
 
-@inner
+@leaf
 def _hosting(
     network: Network,
     chain: Chain,
