@@ -8,9 +8,8 @@ import math
 
 import numpy as np
 
-from slicebed.model.jit import kernel
+from slicebed.model.jit import inner, kernel
 from slicebed.model.schema import Floats
-from slicebed.model.sizing_jit import inner
 from slicebed.model.sizing_relaxed import Problem, wait, within_limits
 
 LONGEST = 12  # VNFs; each one more doubles the time

@@ -84,14 +84,14 @@ class AnalyticProbe:
         traces = []
         for flow, share in zip(running, shares, strict=True):
             request = flow.owner.request
-            is_chain = isinstance(request, ChainRequest)
-            rate = request.rate if is_chain else flow.bw * self.packets_per_unit
+            chain = request if isinstance(request, ChainRequest) else None
+            rate = chain.rate if chain else flow.bw * self.packets_per_unit
             sent = np.sort(random.uniform(0, seconds, random.poisson(rate * seconds)))
             received = sent.copy()
             if share < 1 and len(sent):
                 received += ideal_delays(sent, [max(rate * share, 1e-9)], [0])
             overflowed = received > seconds
-            if is_chain:
+            if chain:
                 slots = stage_slots(flow.owner.placement)
                 received += ideal_delays(received, real_rates(flow.owner, speeds), slots)
             received += self.faults.hop_overhead * len(flow.hops)

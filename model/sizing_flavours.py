@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from slicebed.model.jit import inner
 from slicebed.model.schema import Floats
-from slicebed.model.sizing_jit import inner
 from slicebed.model.sizing_relaxed import Problem, delay, wait, within_limits
 
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from slicebed.model.jit import inner, leaf
 from slicebed.model.schema import Floats
-from slicebed.model.sizing_jit import inner, leaf
 from slicebed.model.tail import wait_quantile
 
 

@@ -4,11 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from slicebed.model.jit import kernel
+from slicebed.model.jit import inner, kernel
 from slicebed.model.routing import shortest_path
 from slicebed.model.schema import Flags, Floats, Ints
 from slicebed.model.sizing_flavours import flavoured_rates
-from slicebed.model.sizing_jit import inner
 from slicebed.model.sizing_relaxed import Problem, overdraft
 from slicebed.model.sizing_whole import least_cost_rates
 

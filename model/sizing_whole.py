@@ -11,9 +11,8 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from slicebed.model.jit import kernel
+from slicebed.model.jit import inner, kernel, leaf
 from slicebed.model.schema import Floats
-from slicebed.model.sizing_jit import inner, leaf
 from slicebed.model.sizing_relaxed import Problem, relaxed_optimum, wait, within_limits
 
 EXACT = 4_000  # nodes after which the search settles for the best rates found

@@ -6,10 +6,9 @@ import numpy as np
 
 from slicebed.agent.chains.pools import CPU, IN, NIC, OUT, ROWS, Pools, add_use
 from slicebed.agent.chains.search import search, tightest_fit
-from slicebed.model.jit import kernel
+from slicebed.model.jit import inner, kernel
 from slicebed.model.schema import Flags, Floats, Ints
 from slicebed.model.sizing import Sizer
-from slicebed.model.sizing_jit import inner
 from slicebed.model.sizing_routes import Chain, Network, Routes, Tariff
 
 # Prices of a whole CPU, interface or link, where the scarcest part of a server costs about 1. With

@@ -11,9 +11,8 @@ from numpy.typing import NDArray
 
 from slicebed.agent.chains.forecast import OUTLOOKS, Outlook
 from slicebed.agent.chains.pools import CPU, NIC, ROWS
-from slicebed.model.jit import kernel
+from slicebed.model.jit import inner, kernel
 from slicebed.model.schema import Floats
-from slicebed.model.sizing_jit import inner
 
 MOST_CANDIDATES = 4
 FEATURES = 2 * len(OUTLOOKS) + 17

@@ -7,10 +7,9 @@ import numpy as np
 
 from slicebed.agent.chains.pools import CPU, NIC, ROWS, Pools
 from slicebed.agent.chains.prices import shadow_prices
-from slicebed.model.jit import kernel
+from slicebed.model.jit import inner, kernel
 from slicebed.model.requests import ChainRequest
 from slicebed.model.schema import Floats
-from slicebed.model.sizing_jit import inner
 from slicebed.model.sizing_routes import Chain
 
 REMEMBERED = 256

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
+from slicebed.model.jit import inner
 from slicebed.model.schema import Floats
-from slicebed.model.sizing_jit import inner
 
 _TOLERANCE = 0.004  # of a row's room
 

@@ -8,10 +8,9 @@ import math
 
 import numpy as np
 
-from slicebed.model.jit import kernel
+from slicebed.model.jit import inner, kernel, leaf
 from slicebed.model.schema import Floats, Ints
 from slicebed.model.sizing_flavours import flavoured_rates
-from slicebed.model.sizing_jit import inner, leaf
 from slicebed.model.sizing_relaxed import Problem, unlimited_optimum
 from slicebed.model.sizing_routes import Chain, Network, Routes, Tariff, fit_chain
 from slicebed.model.sizing_whole import QUICK

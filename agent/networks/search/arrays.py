@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from slicebed.agent.networks.search.compiling import subroutine
+from slicebed.model.jit import subroutine
 from slicebed.model.schema import Floats, Ints
 
 Singles = NDArray[np.float32]

@@ -11,11 +11,11 @@ from typing import NamedTuple
 import numpy as np
 
 from slicebed.agent.networks.search.arrays import FAR, REACHABLE, Singles
-from slicebed.agent.networks.search.compiling import hot_loop, subroutine
 from slicebed.agent.networks.search.plan import Plan
 from slicebed.agent.networks.search.region import Region
 from slicebed.agent.networks.search.router import Router, new_router, route
 from slicebed.agent.networks.search.tables import Tables
+from slicebed.model.jit import hot_loop, subroutine
 from slicebed.model.schema import Floats, Ints
 
 # Moves that pass the first sieve, for each place in the beam.

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from slicebed.agent.networks.search.arrays import FAR, Adjacency, Needs, Singles, adjacency
-from slicebed.agent.networks.search.compiling import hot_loop, subroutine
 from slicebed.agent.networks.search.region import Region
 from slicebed.agent.networks.search.tables import NEAREST, Tables
+from slicebed.model.jit import hot_loop, subroutine
 from slicebed.model.schema import Floats, Ints
 
 # A link that asks for nothing still needs a path, and should get a short one.

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from slicebed.agent.networks.search.arrays import Adjacency, Needs, Supply, adjacency
-from slicebed.agent.networks.search.compiling import subroutine
+from slicebed.model.jit import subroutine
 from slicebed.model.schema import Floats, Ints
 
 

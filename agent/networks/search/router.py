@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from slicebed.agent.networks.search.arrays import FAR, REACHABLE, Singles
-from slicebed.agent.networks.search.compiling import hot_loop, subroutine
 from slicebed.agent.networks.search.region import Region
+from slicebed.model.jit import hot_loop, subroutine
 from slicebed.model.schema import Floats, Ints
 
 # Counting the way ahead a little dearer breaks ties towards the target.

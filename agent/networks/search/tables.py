@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from slicebed.agent.networks.search.arrays import FAR, REACHABLE, Singles
-from slicebed.agent.networks.search.compiling import hot_loop, subroutine
 from slicebed.agent.networks.search.region import Region
+from slicebed.model.jit import hot_loop, subroutine
 from slicebed.model.schema import Floats, Ints
 
 # Rows are padded to a multiple of this many columns, which vector loops take without a remainder.

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from slicebed.agent.networks.search.compiling import subroutine
 from slicebed.agent.networks.search.plan import Plan
 from slicebed.agent.networks.search.region import Region
 from slicebed.agent.networks.search.router import new_router, route
 from slicebed.agent.networks.search.tables import Tables
+from slicebed.model.jit import subroutine
 from slicebed.model.schema import Ints
 
 
