@@ -80,7 +80,8 @@ def summary_table(
     rows: list[list[Cell]] = []
     for leading, part in _groups(results):
         columns = [_column(part, measure, baseline) for measure in measures]
-        for index, placer in enumerate(columns[0]):
+        ran = [placer for placer in part.placers if placer != baseline]
+        for index, placer in enumerate(ran):
             opening = leading if index == 0 else [""] * len(leading)
             rows.append([*opening, placer, *(column[placer] for column in columns)])
     leading = ["Workload", *([results.sweep.capitalize()] if results.sweep else []), "Placer"]
@@ -114,9 +115,10 @@ def _column(part: Results, measure: Measure, baseline: str | None) -> dict[str, 
 def warnings(results: Results) -> list[str]:
     """Say which placers failed, and whose placements the ledger refused."""
     failures = Counter((run.placer, run.error) for run in results.failed)
-    cells = len(results.runs) // len(results.placers)
+    cells = Counter(run.placer for run in results.runs)
     found = [
-        f"{placer} failed in {count} of its {cells} cells, which its means omit: {error[:300]}"
+        f"{placer} failed in {count} of its {cells[placer]} cells, which its means omit: "
+        f"{error[:300]}"
         for (placer, error), count in failures.most_common(10)
     ]
     for placer in results.placers:

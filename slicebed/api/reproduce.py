@@ -1,7 +1,7 @@
 """Repeating the experiments of the SADDQN and InDS papers."""
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from slicebed.model.errors import InputError, suggestion
@@ -42,7 +42,10 @@ def reproduce(
     for caveat in experiment.caveats:
         logging.getLogger("slicebed").info(caveat)
     example = experiment.trials[0].requests.unpack()
-    entrants = [enter(spec, example, name) for name, spec in experiment.placers.items()]
+    entrants = [
+        replace(enter(spec, example, name), only_on=experiment.only_on.get(name))
+        for name, spec in experiment.placers.items()
+    ]
     results = run_study(experiment.trials, entrants, folder, workers, "requests", on_progress)
     return Reproduction(results, write_report(folder, experiment, results, workers.jobs))
 

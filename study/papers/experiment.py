@@ -1,7 +1,7 @@
 """What it takes to repeat a paper's experiment, and the report that comes of it."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from slicebed.model.files import write_file
@@ -17,7 +17,10 @@ from slicebed.study.tables import csv_text
 
 @dataclass(frozen=True)
 class Experiment:
-    """`placers` maps the names in the figures to placers, with slicebed's default first."""
+    """`placers` maps the names in the figures to placers, with slicebed's default first.
+
+    `only_on` gives the one workload of each placer that cannot run them all.
+    """
 
     title: str
     citation: str
@@ -30,6 +33,7 @@ class Experiment:
     first_figure: int
     charts: Callable[[Results], list[Chart]]
     claims: Callable[[Results], list[Claim]]
+    only_on: Mapping[str, str] = field(default_factory=dict)
 
 
 def write_report(folder: Path, experiment: Experiment, results: Results, jobs: int) -> list[Claim]:

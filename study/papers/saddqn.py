@@ -12,12 +12,14 @@ from slicebed.study.results import Results
 from slicebed.study.runs.cell import Requests, Trial
 
 DEFAULT, SADDQN, DDQN1, DDQN2, HOLU = "saddqn (default)", "SADDQN", "DDQN1", "DDQN2", "Holu"
+LITERAL = "SADDQN (paper's network)"
 PLACERS = {
     DEFAULT: "saddqn",
     SADDQN: "saddqn@allocator=bsagd",
     DDQN1: "ddqn1",
     DDQN2: "ddqn2",
     HOLU: "holu",
+    LITERAL: "saddqn@design=paper@allocator=bsagd",
 }
 REQUESTS = {8: (30, 60, 90, 120, 150, 180), 16: (60, 120, 180, 240, 300, 360)}
 """The numbers of requests, by number of servers."""
@@ -26,7 +28,7 @@ _RIVALS = (DDQN1, DDQN2, HOLU)
 _BY_TYPE = {"8 servers": 150, "16 servers": 300}
 _LIGHT_LOAD = {"8 servers": 30, "16 servers": 60}
 _DEADLINES = {kind.name: kind.deadline * 1e3 for kind in PAPER_TYPES}
-_FIGURE_5 = {SADDQN: (50, 50, 36), DDQN2: (50, 50, 0), DDQN1: (50, 22, 0)}
+_FIGURE_5 = {SADDQN: (50, 50, 36), LITERAL: (50, 50, 36), DDQN2: (50, 50, 0), DDQN1: (50, 22, 0)}
 _TOLERANCE = 5
 """Requests of one type. The paper shows a single draw, so its counts are matched loosely."""
 
@@ -49,8 +51,9 @@ def experiment(seeds: range) -> Experiment:
         "random order at fat-trees of 8 and 16 servers, and never leave. Each method decides them "
         "online, with the shipped weights. Delays are the model's exact means.",
         caveats=[
-            f"The paper's methods are slicebed's implementations of them. {SADDQN} is the placer "
-            f"{PLACERS[SADDQN]}: the shipped network, with rates from the paper's BSAGD."
+            f"The paper's methods are slicebed's implementations of them. {SADDQN} is slicebed's "
+            f"network with rates from the paper's BSAGD. {LITERAL} also has the paper's state "
+            "vector and network, which fit one number of servers; its weights are for 8."
         ],
         settings=[],
         placers=PLACERS,
@@ -66,6 +69,7 @@ def experiment(seeds: range) -> Experiment:
         first_figure=4,
         charts=charts,
         claims=claims,
+        only_on={LITERAL: "8 servers"},
     )
 
 
@@ -77,7 +81,7 @@ def _type_panels(
         part = results.where(workload, count)
         series = {
             placer: [part.mean(f"{metric}[{kind}]", placer, scale) for kind in _DEADLINES]
-            for placer in results.placers
+            for placer in part.placers
         }
         marks = list(_DEADLINES.values()) if metric == "mean_delay" else []
         title = f"{workload}, {count} requests"
@@ -185,6 +189,13 @@ def claims(results: Results) -> list[Claim]:
     second = below(HOLU, (DDQN1, DDQN2))
     return [
         ordering(results, "Fig. 4", "SADDQN accepts the most requests.", ACCEPTANCE, best),
+        ordering(
+            results.where("8 servers"),
+            "Fig. 4",
+            "It does so with the paper's own network, on 8 servers.",
+            ACCEPTANCE,
+            above(LITERAL, _RIVALS),
+        ),
         ordering(results, "Fig. 4", "DDQN2 accepts more than DDQN1.", ACCEPTANCE, [(DDQN2, DDQN1)]),
         *_claims_by_type(results),
         *_claims_on_delay(results),

@@ -36,6 +36,8 @@ class Entrant:
     fingerprint: str
     weights: WeightsFile | None = None
     own: type[Placer[Any]] | None = None
+    only_on: str | None = None
+    """The one workload that it can run, if not all."""
 
     def build(self, workload: Workload, seed: int) -> Placer[Any]:
         """Return a fresh placer. Its weights lie in a file on this machine while it is built."""

@@ -47,7 +47,12 @@ def run_study(
     for trial in trials:
         if not (folder / trial.file).exists():
             write_file(folder / trial.file, trial.requests.content)
-    cells = [Cell(trial, entrant) for trial in trials for entrant in entrants]
+    cells = [
+        Cell(trial, entrant)
+        for trial in trials
+        for entrant in entrants
+        if entrant.only_on in (None, trial.workload)
+    ]
     runs = {cell.stem: run for cell in cells if (run := _recall(cell, folder))}
     report = on_progress or (lambda done, total: None)
     report(len(runs), len(cells))
