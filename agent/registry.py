@@ -6,8 +6,11 @@ import pkgutil
 import sys
 from collections.abc import Mapping
 from dataclasses import replace
+from importlib import import_module
 from importlib.metadata import entry_points
+from operator import attrgetter
 from pathlib import Path
+from types import ModuleType
 from typing import Any, TypeAlias
 
 from slicebed.agent.placer import Context, Placer
@@ -75,7 +78,7 @@ def find_placer(name: str) -> type[Placer[Any]]:
                 f"there is no placer {name!r}.{suggestion(name, names)} "
                 f"Choose from {', '.join(names)}, or give your own as module:Class."
             )
-        found = plugins[name].load()
+        found = _import_own(f"{plugins[name].module}:{plugins[name].attr}")
     if not (isinstance(found, type) and issubclass(found, Placer)):
         raise InputError(f"{name} is not a subclass of slicebed.Placer")
     return found
@@ -84,15 +87,24 @@ def find_placer(name: str) -> type[Placer[Any]]:
 def _import_own(name: str) -> object:
     """Import `module:Class` from the current folder too, as `python -m` would."""
     module, _, attribute = name.rpartition(":")
-    folder = Path.cwd()
-    if module.endswith(".py"):
-        folder, module = Path(module).resolve().parent, Path(module).stem
-    if os.fspath(folder) not in sys.path:
-        sys.path.append(os.fspath(folder))
+    file = Path(module if module.endswith(".py") else f"{module}.py").absolute()
+    if os.fspath(file.parent) not in sys.path:
+        sys.path.append(os.fspath(file.parent))
     try:
-        return pkgutil.resolve_name(f"{module}:{attribute}")
-    except (ImportError, AttributeError, SyntaxError, ValueError) as error:
+        is_file = module.endswith(".py") or file.is_file()
+        return attrgetter(attribute)(_import_file(file) if is_file else import_module(module))
+    except (ImportError, AttributeError, SyntaxError, ValueError, OSError) as error:
         raise InputError(f"cannot load the placer {name}: {error}") from None
+
+
+def _import_file(file: Path) -> ModuleType:
+    """Import `file` under its own name, by which worker processes find it again."""
+    file.stat()
+    module = import_module(file.stem)
+    origin = getattr(module, "__file__", None)
+    if origin is None or not file.samefile(origin):
+        raise ImportError(f"the name {file.stem} is taken by {origin or 'Python'}; rename the file")
+    return module
 
 
 def check_placer(

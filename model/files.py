@@ -1,9 +1,12 @@
 """Writing outputs: whole or not at all, and owned by the user who called sudo."""
 
+import gzip
 import os
 import secrets
+import shutil
+import stat
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from slicebed.model.errors import InputError, SlicebedError
@@ -29,21 +32,34 @@ def make_folder(path: Path) -> None:
 
 def check_output(path: Path, *inputs: Path | None) -> None:
     """Refuse, before any work is done, an output that cannot be written or is one of `inputs`."""
-    if path.is_dir():
+    try:
+        mode = path.stat().st_mode
+    except (FileNotFoundError, NotADirectoryError):
+        mode = None
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written: {error.strerror}") from None
+    if mode and stat.S_ISDIR(mode):
         raise InputError(f"{path}: this is a folder; name a file to write")
     if any(other is not None and path.resolve() == other.resolve() for other in inputs):
         raise InputError(f"{path}: writing here would overwrite an input; name another file")
     make_folder(path.parent)
-    if not os.access(path if path.exists() else path.parent, os.W_OK):
+    if not os.access(path if mode else path.parent, os.W_OK):
         raise InputError(f"{path}: no permission to write here")
 
 
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
     """Yield a path to write to, which replaces `path` only if the block ends well."""
-    if path.exists() and not path.is_file():  # A device or pipe must not be replaced.
-        yield path
-        return
+    try:
+        is_device = path.exists() and not path.is_file()  # One, or a pipe, must not be replaced.
+        with nullcontext(path) if is_device else _draft_for(path) as draft:
+            yield draft
+    except OSError as error:
+        raise SlicebedError(f"{path}: could not be written: {error.strerror or error}") from None
+
+
+@contextmanager
+def _draft_for(path: Path) -> Iterator[Path]:
     make_folder(path.parent)
     target = path.resolve()
     # The ending is kept, since libraries choose the format by it.
@@ -53,9 +69,9 @@ def atomic(path: Path) -> Iterator[Path]:
         with draft.open("rb") as written:
             os.fsync(written.fileno())
         give_to_caller(draft)
+        with suppress(FileNotFoundError, PermissionError):  # A private file stays private.
+            shutil.copymode(target, draft)
         draft.replace(target)
-    except OSError as error:
-        raise SlicebedError(f"{path}: could not be written: {error.strerror or error}") from None
     finally:
         draft.unlink(missing_ok=True)
 
@@ -64,3 +80,9 @@ def write_file(path: Path, content: str | bytes) -> None:
     """Write `content` to `path` atomically, text as UTF-8."""
     with atomic(path) as draft:
         draft.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def write_document(path: Path | str, text: str) -> None:
+    """Write a workload or a result, gzipped if `path` ends in .gz."""
+    path, content = Path(path), f"{text}\n".encode()
+    write_file(path, gzip.compress(content, mtime=0) if path.suffix == ".gz" else content)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from slicebed.model.files import write_file
+from slicebed.model.files import write_document
 from slicebed.model.placement import Outcome, Placement, Rejection
 from slicebed.model.schema import Id
 from slicebed.model.substrate import Substrate
@@ -53,8 +53,8 @@ class Result:
         }
 
     def save(self, path: Path | str) -> None:
-        """Write the result as JSON."""
-        write_file(Path(path), json.dumps(self.to_dict(), ensure_ascii=False) + "\n")
+        """Write the result as JSON, gzipped if `path` ends in .gz."""
+        write_document(path, json.dumps(self.to_dict(), ensure_ascii=False))
 
     def _fields(self, outcome: Outcome) -> dict[str, Any]:
         if isinstance(outcome, Rejection):

@@ -1,13 +1,12 @@
 """A workload: a substrate, and the requests that arrive at it."""
 
-import gzip
 from pathlib import Path
 from typing import Any, Literal, Self, TypeAlias
 
 from pydantic import Field, model_validator
 
 from slicebed.model import limits
-from slicebed.model.files import write_file
+from slicebed.model.files import write_document
 from slicebed.model.requests import ChainRequest, NetworkRequest
 from slicebed.model.schema import (
     Amount,
@@ -117,6 +116,4 @@ def summary(workload: Workload) -> str:
 
 def save_workload(workload: Workload, path: Path | str) -> None:
     """Write `workload` as JSON, gzipped if `path` ends in .gz."""
-    path = Path(path)
-    text = workload.model_dump_json().encode() + b"\n"
-    write_file(path, gzip.compress(text, mtime=0) if path.suffix == ".gz" else text)
+    write_document(path, workload.model_dump_json())

@@ -78,9 +78,8 @@ def _parse(data: bytes, path: Path) -> Listing:
         if re.search(signature, text, re.IGNORECASE | re.MULTILINE):
             if (at := text.find("\ufffd")) >= 0:
                 line = text.count("\n", 0, at) + 1
-                _log.warning(
-                    "%s: line %d: not UTF-8, so some letters of names are lost", path, line
-                )
+                cause = "not UTF-8, so some letters of names are lost; save the file as UTF-8"
+                _log.warning("%s: line %d: %s", path, line, cause)
             return parse(text)
     if path.suffix.lower() == ".json":
         parse_json(data)  # Its message says what stands before the first brace.

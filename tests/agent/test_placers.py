@@ -54,9 +54,9 @@ def test_a_cheating_placer_is_refused_with_the_reason():
         assert decision.outcome.reason.startswith(f"{REFUSED}: a path should lead from")
 
 
-@pytest.mark.parametrize("spec", ["own_by_name:Never", "own_by_path.py:Never", "never"])
+@pytest.mark.parametrize("spec", ["own_by_name:Never", "own-by-path.py:Never", "never"])
 def test_a_placer_of_ones_own_is_found_by_module_file_or_entry_point(spec, tmp_path, monkeypatch):
-    for module in ("own_by_name", "own_by_path", "own_plugin"):
+    for module in ("own_by_name", "own-by-path", "own_plugin"):
         (tmp_path / f"{module}.py").write_text(OWN)
     (info := tmp_path / "own-1.dist-info").mkdir()
     (info / "METADATA").write_text("Name: own\nVersion: 1\n")
@@ -75,9 +75,20 @@ def test_a_placer_of_ones_own_is_found_by_module_file_or_entry_point(spec, tmp_p
         ("bestfit@threshold=2", "less than or equal to 1"),
         ("bestfit@threshold", "KEY=VALUE"),
         ("no_such_module:Mine", "No module named"),
+        ("no_such_folder/json.py:Mine", "No such file"),
         ("json:loads", "not a subclass"),
     ],
 )
 def test_a_wrong_placer_gets_the_cause(spec, cause):
     with pytest.raises(InputError, match=cause):
         place(WORKLOADS["chains"], spec)
+
+
+def test_a_file_never_stands_in_for_another_of_its_name(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    for folder in ("old", "new"):
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "own_twice.py").write_text(OWN)
+    find_placer(f"{tmp_path}/old/own_twice.py:Never")
+    with pytest.raises(InputError, match=r"taken by .*old.*rename"):
+        find_placer(f"{tmp_path}/new/own_twice.py:Never")

@@ -50,7 +50,7 @@ def test_weights_of_another_agent_are_refused(path):
 )
 def test_damaged_weights_are_refused(path, damage):
     path.write_bytes(damage(path.read_bytes()))
-    with pytest.raises(InputError, match="damaged"):
+    with pytest.raises(InputError, match=r"are damaged|a damaged one"):
         load_weights(path)
 
 
@@ -58,7 +58,7 @@ def test_weights_of_a_newer_format_are_refused(path, monkeypatch):
     with monkeypatch.context() as newer:
         newer.setattr(module, "FORMAT", module.FORMAT + 1)
         WEIGHTS.save(path)
-    with pytest.raises(InputError, match="newer"):
+    with pytest.raises(InputError, match="have format 2, and this slicebed reads up to 1"):
         load_weights(path)
 
 
@@ -66,3 +66,8 @@ def test_weights_of_other_software_are_refused(path):
     safetensors.numpy.save_file({"x": np.zeros(3)}, path)
     with pytest.raises(InputError, match="not written by slicebed"):
         load_weights(path)
+
+
+def test_weights_that_cannot_be_read_get_the_cause(tmp_path):
+    with pytest.raises(InputError, match="cannot be read: File name too long"):
+        load_weights(tmp_path / ("x" * 300))

@@ -157,3 +157,9 @@ TWO = "graph [ node [ id 0 ] node [ id 1 ] %s ]"
 )
 def test_what_is_no_topology_is_refused_with_the_cause(refusal, content, cause):
     assert cause in refusal("file", content, load_topology)
+
+
+def test_sndlib_paths_may_close_their_brackets_on_any_line(write):
+    network = "NODES (\na\nb\n)\nLINKS (\nL ( a b ) 5 0 0 0 ( )\n)\n"
+    paths = "ADMISSIBLE_PATHS (\nD1 (\nP0 ( L ) )\nD2 ( P0 ( L )\n)\nD3 (\nP0 ( L ) )\n)\n"
+    assert load_topology(write("paths", network + paths)).spans == (("a", "b", 5),)

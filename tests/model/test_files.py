@@ -1,5 +1,6 @@
 import errno
 import os
+from pathlib import Path
 
 import pytest
 
@@ -47,3 +48,23 @@ def test_outputs_belong_to_the_user_who_called_sudo(tmp_path, monkeypatch):
     monkeypatch.setenv("SUDO_GID", "1234")
     write_file(path := tmp_path / "new" / "file", "text")
     assert [made.stat().st_uid for made in (path, path.parent, tmp_path)] == [1234, 1234, 0]
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+def test_a_full_device_is_explained():
+    with pytest.raises(SlicebedError, match="No space left"):
+        write_file(Path("/dev/full"), "text")
+
+
+def test_a_private_file_stays_private(tmp_path):
+    (path := tmp_path / "result.json").touch(0o600)
+    write_file(path, "new")
+    assert path.stat().st_mode & 0o777 == 0o600
+
+
+def test_an_output_that_cannot_exist_is_refused_with_the_cause(tmp_path):
+    (tmp_path / "loop").symlink_to("loop")
+    (tmp_path / "file").touch()
+    for name, cause in [("x" * 300, "too long"), ("loop", "symbolic"), ("file/x", "this folder")]:
+        with pytest.raises(InputError, match=cause):
+            check_output(tmp_path / name)

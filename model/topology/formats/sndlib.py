@@ -86,7 +86,9 @@ def _sections(text: str) -> dict[str, list[_Row]]:
             sections.setdefault(name, [])
         elif tokens != [")"]:
             sections[name].append((line, tokens))
-        depth += (tokens[-1] == "(") - (tokens == [")"])
+        depth += tokens.count("(") - tokens.count(")")
+        if depth < 0:
+            raise InputError(f"line {line}: a `)` closes nothing")
     if depth:
         raise InputError(f"the file is cut short: its {name} section is never closed")
     return sections
