@@ -5,14 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from slicebed.agent.networks.search.arrays import Adjacency, Needs, Supply
-from slicebed.agent.networks.search.compiling import subroutine
 from slicebed.agent.networks.search.levels import search
 from slicebed.agent.networks.search.plan import draw_up
 from slicebed.agent.networks.search.region import Region, carve
 from slicebed.agent.networks.search.tables import measure
 from slicebed.agent.networks.search.trace import trace
 from slicebed.model.claims import TOLERANCE
-from slicebed.model.jit import kernel
+from slicebed.model.jit import kernel, subroutine
 from slicebed.model.ledger import Resources
 from slicebed.model.placement import Placement, Rejection
 from slicebed.model.requests import Demand
@@ -41,13 +40,14 @@ class Effort(NamedTuple):
 
     passes: tuple[Pass, ...]
     tiers: int
+    optional: int = 0  # A thorough search runs this many rescue passes whatever has been found.
 
     @classmethod
     def full(cls, width: int) -> "Effort":
         """A narrow pass sets a bound for the wide ones; a hard request gets two more."""
         narrow, half = max(1, width // 8), max(1, width // 2)
         rescues = Pass(2 * width, 3, rescue=True), Pass(half, 0, thin=False, rescue=True)
-        return cls((Pass(narrow, 1), Pass(width, 0), Pass(half, 2), *rescues), tiers=6)
+        return cls((Pass(narrow, 1), Pass(width, 0), Pass(half, 2), *rescues), tiers=6, optional=1)
 
     @classmethod
     def quick(cls, width: int) -> "Effort":
@@ -71,18 +71,26 @@ class Embedder:
         # Half of the ledger's tolerance lets 0.1 + 0.2 fit in 0.3.
         self._cpu_slack = np.where(graph.is_server, TOLERANCE / 2, -1.0)
         self._passes, self._tiers = np.array(effort.passes, dtype=np.int64), effort.tiers
+        self._thorough = self._passes.copy()
+        self._thorough[np.flatnonzero(self._passes[:, -1])[: effort.optional], -1] = 0
         cpu, bw = np.zeros(len(graph.cpu)), np.zeros(len(graph.ends))
         needs = np.ones(1), np.empty((0, 2), np.int64), np.empty(0)
         _find(self._graph, (cpu, bw, cpu, bw + 1), needs, self._passes, self._tiers)
 
     def embed(
-        self, demand: Demand, resources: Resources, node_price: Floats, link_price: Floats
+        self,
+        demand: Demand,
+        resources: Resources,
+        node_price: Floats,
+        link_price: Floats,
+        thorough: bool = False,
     ) -> Embedding | Rejection:
         """Return the cheapest embedding found. Link prices must be positive, and about 1."""
         cpu = np.maximum(resources.free_cpu, 0.0) + self._cpu_slack
         room = np.maximum(resources.free_bw + TOLERANCE / 2, 0.0)
         supply, needs = (cpu, room, node_price, link_price), (demand.cpu, demand.ends, demand.bw)
-        cost, found, visited, spans = _find(self._graph, supply, needs, self._passes, self._tiers)
+        passes = self._thorough if thorough else self._passes
+        cost, found, visited, spans = _find(self._graph, supply, needs, passes, self._tiers)
         if len(found) == 0:
             if not _servers_suffice(cpu, demand.cpu):
                 return Rejection(f"too few servers have the CPU for its {len(demand.cpu)} nodes")

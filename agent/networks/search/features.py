@@ -5,12 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from slicebed.agent.networks.graph import betweenness, degree, laplacian_weights, strength
-from slicebed.agent.networks.search.compiling import hot_loop, subroutine
+from slicebed.model.jit import hot_loop, subroutine
 from slicebed.model.schema import Floats, Ints
 from slicebed.model.substrate import Substrate
 
 NODE_FEATURES = 11
 LINK_FEATURES = 6
+CPU_ROOM = 3  # The node feature that sets free CPU against a typical demand.
 
 
 class Shape(NamedTuple):

@@ -15,6 +15,7 @@ from slicebed.model.placement import Outcome, Rejection
 from slicebed.model.requests import NetworkRequest
 
 AGENT = "inds-beam"
+LONG_HOLD = 3.0  # times a typical request's stay
 
 
 class Policy:
@@ -51,7 +52,9 @@ class Policy:
         demand, outlook = request.demand, self.history.outlook(request, resources)
         self.lasting = outlook.lasting
         node_price, link_price, limit = self.network.quote(outlook, resources, demand.bw.sum())
-        found = self.embedder.embed(demand, resources, node_price, link_price)
+        # A wasted hop costs most where it is held longest, so those get a harder search.
+        thorough = outlook.lasting > 0.5 or outlook.hold > LONG_HOLD
+        found = self.embedder.embed(demand, resources, node_price, link_price, thorough)
         return found, limit if outlook.may_refuse else math.inf
 
 

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from slicebed.agent.networks.search.compiling import hot_loop, subroutine
 from slicebed.agent.networks.search.features import (
+    CPU_ROOM,
     LINK_FEATURES,
     NODE_FEATURES,
     Shape,
@@ -22,7 +22,7 @@ from slicebed.agent.networks.search.features import (
     track_use,
 )
 from slicebed.agent.networks.search.history import CONTEXT, Outlook
-from slicebed.model.jit import kernel
+from slicebed.model.jit import hot_loop, kernel, subroutine
 from slicebed.model.ledger import Resources
 from slicebed.model.schema import Floats, Ints
 
@@ -32,6 +32,10 @@ SHAPING = 5  # The leading entries of the context that set the price heads' weig
 NODE_INPUTS = NODE_FEATURES + HIDDEN
 LEVELS = ("cpu", "bandwidth", "detour", "revenue", "hold")
 USE_MEMORY = 100  # The requests over which a node's or link's usual load is averaged.
+# Training has no graph denser than the first mean degree. Towards the second, almost any hosts are
+# neighbours and only packing matters, so lasting requests get best fit: a slight premium on room.
+DENSE = (12.0, 24.0)
+BEST_FIT = 0.15
 
 CONVOLUTIONS = {
     "first": (HIDDEN, TERMS * NODE_FEATURES + 1),
@@ -77,7 +81,7 @@ class PriceNetwork:
             tuple(np.array(weights[name], dtype=np.float64) for name in names)
             for names in (CONVOLUTIONS, HEADS)
         )
-        self._shape = tuple(shape)
+        self._shape = shape[:]  # A plain tuple is quicker to pass to a kernel.
         self._usual, self._quotes = (np.zeros(len(shape.degree)), np.zeros(len(shape.ends))), 0
         cpu, bw = np.ones(len(shape.degree)), np.ones(len(shape.ends))
         self._run((cpu, cpu, 1.0), (bw, bw, 1.0), np.ones(len(CONTEXT)), 0.0)
@@ -149,6 +153,9 @@ def _forward(
 
     _apply_head(node_head[:NODE_FEATURES], context, features, node)
     _apply_head(node_head[NODE_FEATURES:], context, embedding, node)
+    packing = lasting * min(max((2 * links / nodes - DENSE[0]) / (DENSE[1] - DENSE[0]), 0.0), 1.0)
+    for index in range(nodes):
+        node[index] += packing * (BEST_FIT * features[CPU_ROOM, index] - node[index])
     _apply_head(ends_head[:NODE_FEATURES], context, features, end)
     _apply_head(ends_head[NODE_FEATURES:], context, embedding, end)
     _apply_head(link_head, context, link_features(Stock(*bw), usual_bw), link)

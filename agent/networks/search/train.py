@@ -13,7 +13,13 @@ from pydantic import Field
 
 from slicebed.agent.networks.search.embedder import Effort
 from slicebed.agent.networks.search.inds_beam import AGENT, layers_of
-from slicebed.agent.networks.search.network import CONVOLUTIONS, HEADS, Layers, initial_weights
+from slicebed.agent.networks.search.network import (
+    CONVOLUTIONS,
+    HEADS,
+    LEVELS,
+    Layers,
+    initial_weights,
+)
 from slicebed.agent.networks.search.scenarios import draw_scenario
 from slicebed.agent.networks.search.trial import Trial
 from slicebed.agent.placer import read_options
@@ -30,6 +36,9 @@ LONGEST_DRAW = 2000  # Requests in one of those draws.
 REPORT_EVERY = 25  # Steps between checkpoints, and between points of the analytic curve.
 CHECKS = 6  # Fresh workloads on which fine-tuned weights must match those they came from.
 FIRST_SPREAD = 0.12  # The difference between a step's two rewards that is expected at first.
+# Nudges blur the limit on the bill, and a blurred limit is safest when it is lenient. So training
+# from nothing ends by raising the log price of detours for requests that come and go.
+DETOUR_MARKUP = 1.2
 
 
 class Settings(Record):
@@ -95,6 +104,8 @@ def train(job: TrainJob) -> Weights:
         if step % REPORT_EVERY == 0 or feedback:
             job.checkpoint(layers, {"step": step, "spreads": spreads})
 
+    if not job.start:
+        layers = _marked_up(layers)
     # The checks are analytic, so they have no say in what was learned from packets alone.
     checked = job.start and (not job.feedback or "drawn" in spreads)
     if checked and trials.gain(layers, start) <= 0:
@@ -104,6 +115,12 @@ def train(job: TrainJob) -> Weights:
 
 def _moved(layers: Layers, nudge: Layers, length: float) -> Layers:
     return {name: layers[name] + length * nudge[name] for name in layers}
+
+
+def _marked_up(layers: Layers) -> Layers:
+    levels = layers["levels"].copy()
+    levels[0, LEVELS.index("detour"), 0] += DETOUR_MARKUP
+    return {**layers, "levels": levels}
 
 
 def _delivered(running: Sequence[Slice], feedback: Feedback | None) -> float:
