@@ -1,13 +1,13 @@
 """Routing and sizing: what turns a chain's hosts into a placement."""
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import pairwise
 from typing import Literal, TypeAlias
 
 import numpy as np
 
-from slicebed.model.bsagd import bsagd_rates
+from slicebed.model.bsagd import LONGEST, bsagd_rates
 from slicebed.model.calibration import Calibration
 from slicebed.model.errors import InputError
 from slicebed.model.ledger import Resources
@@ -70,6 +70,18 @@ class Sizer:
         """The costs of Eq. 9–12."""
         self._allowed = lru_cache(maxsize=64)(self._allowed_anew)
 
+    @cached_property
+    def reachable(self) -> Flags:
+        """The nodes to which links of any capacity lead from the gateway."""
+        network = self.network
+        reached, queue = np.zeros(len(network.forwards), dtype=np.bool_), [network.gateway]
+        for node in queue:
+            entries = slice(network.first[node], network.first[node + 1])
+            others = network.neighbours[entries][network.total_bw[network.channels[entries]] > 0]
+            queue += others[network.forwards[others] & ~reached[others]].tolist()
+            reached[others] = True
+        return reached
+
     def chain(self, request: ChainRequest) -> Chain:
         """Return `request` as the kernels take it."""
         vnfs = request.vnfs
@@ -96,6 +108,8 @@ class Sizer:
         if not fits:
             return Rejection(self._shortage(chain, hosts, routes, rates))
         if self.allocator == "bsagd":
+            if len(hosts) > LONGEST:
+                return Rejection(f"BSAGD sizes chains of up to {LONGEST} VNFs, not {len(hosts)}")
             problem = sizing_problem(self.network, chain, tariff, hosts, routes)
             if not bsagd_rates(problem, rates):
                 return Rejection("BSAGD found no rates that meet the deadline in the room left")

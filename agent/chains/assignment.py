@@ -90,6 +90,7 @@ class Assignment:
         self, layout: Layout, sizer: Sizer, request: ChainRequest, progress: float
     ) -> None:
         self._sizer, self._chain = sizer, sizer.chain(request)
+        self._allowed = self._chain.allowed & sizer.reachable
         self._needs = _needs(sizer, self._chain)
         self._hosts, self._placed = np.zeros(len(request.vnfs), np.int64), 0
         numbers = [layout.number(vnf.name) for vnf in request.vnfs[: layout.longest]]
@@ -123,7 +124,7 @@ class Assignment:
             network.free_nic,
             self._needs,
             network.speeds,
-            self._chain.allowed,
+            self._allowed,
             self._hosts,
             self._placed,
             self._seen,

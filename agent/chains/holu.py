@@ -70,7 +70,7 @@ class Holu(ChainPlacer):
         )
         # Hosts depend on the rate and the rate on the paths, so it is raised until both agree.
         for _ in range(_ATTEMPTS):
-            hosts, instances = self._rank(request, chain.allowed, rate)
+            hosts, instances = self._rank(request, chain.allowed & self.empty.reachable, rate)
             legs = self._legs(request, hosts, rate)
             paths = route(resources, legs) if hosts else None
             if paths is None:

@@ -16,6 +16,9 @@ from slicebed.model.sizing_routes import Chain, Network, Routes, Tariff, fit_cha
 from slicebed.model.sizing_whole import QUICK
 
 _ATTEMPTS = 4
+# The least price of a server's CPU, as a share of that of its traffic over one link. Where CPU is
+# almost free, the cheapest rates take whole servers to save a little traffic.
+_LEAST_CPU_PRICE = 0.25
 
 
 @kernel
@@ -174,4 +177,5 @@ def search(
 def tightest_fit(network: Network, money: Tariff) -> Tariff:
     """Return the tariff `money`, with ties settled for the server that has least room."""
     nudge = 1.0 + 1e-4 * np.minimum(network.free_cpu, network.free_nic)
-    return Tariff(money.cpu * nudge, money.nic * nudge, money.hop, money.power, money.tolls)
+    cpu = np.maximum(money.cpu, _LEAST_CPU_PRICE * money.hop)
+    return Tariff(cpu * nudge, money.nic * nudge, money.hop, money.power, money.tolls)

@@ -90,8 +90,28 @@ def test_servers_out_of_reach_mean_rejection(star, chain, name):
     assert all("no path" in each.outcome.reason for each in place(workload, name).decisions)
 
 
+@pytest.mark.parametrize("name", [*NAMES, "saddqn@design=paper"])
+def test_a_server_behind_a_link_of_no_capacity_is_passed_over(name):
+    workload = preset("saddqn").with_requests(count=12).draw(1)
+    links = [e.replace(bw=0) if "h1" in (e.u, e.v) else e for e in workload.substrate.links]
+    workload = workload.replace(substrate=workload.substrate.replace(links=links))
+    assert all(decision.accepted for decision in place(workload, name).decisions)
+
+
+@pytest.mark.parametrize("name", ["saddqn", "bestfit"])
+def test_free_cpu_is_not_handed_out_by_the_server(name):
+    workload = preset("saddqn").draw(1)
+    free = workload.replace(prices=Prices(mips=0))
+    assert priority_sum(free, name) >= 0.95 * priority_sum(workload, name)
+
+
+def test_a_chain_too_long_for_bsagd_is_rejected_with_that_reason(star, chain):
+    (decision,) = place(star([chain(13, share=0.001)]), "bestfit@allocator=bsagd").decisions
+    assert "up to 12 VNFs, not 13" in decision.outcome.reason
+
+
 def test_saddqn_comes_within_one_per_cent_of_the_bound():
-    workloads = [preset("saddqn").draw(seed) for seed in range(3)]
+    workloads = [preset("saddqn").draw(seed) for seed in range(12)]
     assert fmean(priority_sum(w, "saddqn") / priority_bound(w) for w in workloads) >= 0.993
 
 
