@@ -91,7 +91,7 @@ def _import_own(name: str) -> object:
     if os.fspath(file.parent) not in sys.path:
         sys.path.append(os.fspath(file.parent))
     try:
-        is_file = module.endswith(".py") or file.is_file()
+        is_file = module.startswith(".") or module.endswith(".py") or file.is_file()
         return attrgetter(attribute)(_import_file(file) if is_file else import_module(module))
     except (ImportError, AttributeError, SyntaxError, ValueError, OSError) as error:
         raise InputError(f"cannot load the placer {name}: {error}") from None

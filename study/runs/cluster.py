@@ -57,9 +57,11 @@ def _pack(cell: Cell) -> bytes:
 def _connect(address: str) -> Any:
     try:
         from distributed import Client
+        from distributed.comm import get_address_host
     except ImportError:
         raise InputError("--scheduler needs Dask: pip install 'slicebed[dask]'") from None
     try:
+        get_address_host(address)  # A client with a malformed address cannot even be closed.
         return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"--scheduler {address}: no Dask scheduler answers: {error}") from None

@@ -76,6 +76,7 @@ def test_a_placer_of_ones_own_is_found_by_module_file_or_entry_point(spec, tmp_p
         ("bestfit@threshold", "KEY=VALUE"),
         ("no_such_module:Mine", "No module named"),
         ("no_such_folder/json.py:Mine", "No such file"),
+        ("./no_such_file:Mine", "No such file"),
         ("json:loads", "not a subclass"),
     ],
 )

@@ -11,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from slicebed.model.errors import InputError, SlicebedError
+from slicebed.model.workload import save_workload
 from slicebed.study.comparison.trials import make_trials
 from slicebed.study.runs import cluster
 from slicebed.study.runs.entrant import enter
@@ -94,3 +95,10 @@ def test_a_scheduler_that_does_not_answer(networks, tmp_path, monkeypatch):
         workers = Workers(scheduler=f"tcp://127.0.0.1:{closed.getsockname()[1]}")
         with pytest.raises(InputError, match="no Dask scheduler answers"):
             run_study(trials, [enter("nrm", networks)], tmp_path, workers)
+
+
+def test_an_address_of_the_wrong_kind_gets_one_message(cli, networks, tmp_path):
+    save_workload(networks, tmp_path / "networks.json")
+    options = "--placers", "nrm", "--scheduler", "http://127.0.0.1:1", "--out", "study"
+    done = cli("compare", "networks.json", *options, status=2)
+    assert "unknown address scheme 'http'" in done.stderr.splitlines()[-1]
