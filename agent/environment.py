@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, ClassVar, Generic, TypeAlias, TypeVar
+from typing import Any, ClassVar
 
 import gymnasium
 
@@ -15,9 +15,9 @@ from slicebed.model.placement import Outcome, Placement, Slice
 from slicebed.model.probe import Probe, Trace
 from slicebed.model.schema import Flags, Kind
 from slicebed.model.workload import Workload
+lazy from slicebed.model.reading import load_workload
 
-Observation = TypeVar("Observation")
-Workloads: TypeAlias = Workload | Path | str | Callable[[int], Workload]
+type Workloads = Workload | Path | str | Callable[[int], Workload]
 """One workload, its file, or a function from a seed to fresh requests on one substrate."""
 
 MEASUREMENT_TRIES = 3
@@ -32,13 +32,11 @@ def workload_source(workloads: Workloads) -> Callable[[int], Workload]:
     if callable(workloads):
         return workloads
     if isinstance(workloads, Path | str):
-        from slicebed.model.reading import load_workload
-
         workloads = load_workload(workloads)
     return lambda seed: workloads
 
 
-class PlacementEnv(gymnasium.Env[Observation, int], ABC, Generic[Observation]):
+class PlacementEnv[Observation](gymnasium.Env[Observation, int], ABC):
     """An episode is one workload, and a request takes one step or several.
 
     With a `probe`, each accepted request carries traffic for `seconds` of model time, and what

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import ClassVar, Generic, TypeVar
+from typing import ClassVar
 
 from pydantic import ValidationError
 
@@ -16,9 +16,6 @@ from slicebed.model.requests import Request
 from slicebed.model.schema import Kind, Record
 from slicebed.model.substrate import Substrate
 from slicebed.model.workload import ChainWorkload, Prices, Workload
-
-AnyRequest = TypeVar("AnyRequest", bound=Request)
-Settings = TypeVar("Settings", bound=Record)
 
 
 @dataclass(frozen=True)
@@ -37,13 +34,13 @@ class Context:
     """The KEY=VALUE pairs of `NAME@KEY=VALUE`; read them with `read_options`."""
 
     @classmethod
-    def of(cls, workload: Workload, seed: int = 0) -> "Context":
+    def of(cls, workload: Workload, seed: int = 0) -> Context:
         """Return the context of `workload`, which holds none of its requests."""
         prices = workload.prices if isinstance(workload, ChainWorkload) else Prices()
         return cls(workload.substrate, prices, workload.horizon, seed)
 
 
-class Placer(ABC, Generic[AnyRequest]):
+class Placer[AnyRequest: Request](ABC):
     """Decides requests one at a time, for good, without seeing later ones.
 
     One instance serves one run. Loading and compiling belong in the constructor, which is not
@@ -68,7 +65,9 @@ class Placer(ABC, Generic[AnyRequest]):
         return self.place(request, resources)
 
 
-def read_options(settings: type[Settings], options: Mapping[str, object], owner: str) -> Settings:
+def read_options[Settings: Record](
+    settings: type[Settings], options: Mapping[str, object], owner: str
+) -> Settings:
     """Check the options given to the placer or trainer `owner` against its settings record."""
     for key in options:
         if key not in settings.model_fields:

@@ -11,7 +11,7 @@ from importlib.metadata import entry_points
 from operator import attrgetter
 from pathlib import Path
 from types import ModuleType
-from typing import Any, TypeAlias
+from typing import Any
 
 from slicebed.agent.placer import Context, Placer
 from slicebed.agent.weights import load_weights
@@ -43,7 +43,7 @@ TRAINERS = {
 DEFAULT = {"chains": "saddqn", "networks": "inds-beam"}
 ENTRY_POINTS = "slicebed.placers"
 
-PlacerSpec: TypeAlias = str | type[Placer[Any]]
+type PlacerSpec = str | type[Placer[Any]]
 """A placer's class, or its name or `module:Class`, followed by any number of `@KEY=VALUE`."""
 
 

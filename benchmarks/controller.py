@@ -51,7 +51,7 @@ def _chains(count: int, preset: str = "saddqn-pinned") -> tuple[Workload, list[S
     return workload, still_present(workload, place(workload, "bestfit"))
 
 
-def _churn(testbed: "Testbed", slices: Sequence[Slice], count: int) -> dict[str, float]:
+def _churn(testbed: Testbed, slices: Sequence[Slice], count: int) -> dict[str, float]:
     """Return the median time of each step: for the rules alone, then with the VNFs too."""
     testbed.prepare(slices)
     times: dict[str, list[float]] = {}
@@ -70,7 +70,7 @@ def _churn(testbed: "Testbed", slices: Sequence[Slice], count: int) -> dict[str,
     return {name: statistics.median(each) for name, each in times.items()}
 
 
-def _fail_a_link(testbed: "Testbed", workload: Workload, slices: Sequence[Slice]) -> list[Entry]:
+def _fail_a_link(testbed: Testbed, workload: Workload, slices: Sequence[Slice]) -> list[Entry]:
     """Take down the first chain's link from the gateway while all carry traffic."""
     entries: list[Entry] = []
     link = workload.substrate.graph.arc_between[slices[0].placement.paths[0][:2]] // 2
@@ -86,7 +86,7 @@ def _fail_a_link(testbed: "Testbed", workload: Workload, slices: Sequence[Slice]
     return [entry for entry in entries if entry.kind == "rerouted"]
 
 
-def _state(testbed: "Testbed") -> dict[str, float]:
+def _state(testbed: Testbed) -> dict[str, float]:
     listings = (
         run_tool("ovs-ofctl", "dump-flows", s.name) for s in testbed.fabric.switches.values()
     )

@@ -55,7 +55,7 @@ def run(scale: int) -> Iterator[Row]:
         yield Row(f"emulate() {name}", time.perf_counter() - started)
 
 
-def _installing(testbed: "Testbed", slices: Sequence[Slice]) -> list[Row]:
+def _installing(testbed: Testbed, slices: Sequence[Slice]) -> list[Row]:
     testbed.prepare(slices)
     started = time.perf_counter()
     for held in slices:
@@ -69,7 +69,7 @@ def _installing(testbed: "Testbed", slices: Sequence[Slice]) -> list[Row]:
     ]
 
 
-def _packets(_: "Testbed", count: int) -> list[Row]:
+def _packets(_: Testbed, count: int) -> list[Row]:
     """The processor time of each part, on a veth pair of its own in the run's namespace."""
     batch("ip", ["link add left up type veth peer right", "link set right up"])
     frame = probe_frame(_TAG, "10.0.0.1", "10.0.0.2", _FRAME_BYTES)

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, TypeVar, TypeVarTuple, cast
+from typing import TYPE_CHECKING, Any, Self, cast
 
 from slicebed.emulation.dilation import dilation_for_load
 from slicebed.emulation.fidelity import strain_of
@@ -25,8 +25,6 @@ from slicebed.model.probe import Trace
 if TYPE_CHECKING:  # That module needs Mininet.
     from slicebed.emulation.testbed import Testbed
 
-Arguments = TypeVarTuple("Arguments")
-Answer = TypeVar("Answer")
 Progress = Callable[[float, str], None]
 """Is told which share is done, and of what."""
 
@@ -94,8 +92,8 @@ class Emulator:
                 self._caution = max(1.0, 0.8 * self._caution)
         return done
 
-    def call(
-        self, function: Callable[["Testbed", *Arguments], Answer], *arguments: *Arguments
+    def call[*Arguments, Answer](
+        self, function: Callable[[Testbed, *Arguments], Answer], *arguments: *Arguments
     ) -> Answer:
         """Return `function(testbed, *arguments)`, run inside. The function must be importable."""
         return cast(Answer, self._exchange((function, arguments)))
@@ -153,7 +151,7 @@ class Emulator:
             while kind == "progress":
                 self.progress(*content)
                 kind, content = self._connection.recv()
-        except (EOFError, OSError):
+        except EOFError, OSError:
             self.close()
             raise SlicebedError(self._why_it_ended()) from None
         except BaseException:  # The answer is still to come, so no later one could be trusted.
@@ -178,21 +176,21 @@ def _added_imports() -> list[str]:
     return [folder or os.curdir for folder in sys.path if not folder.startswith(own)]
 
 
-def _start_capture(testbed: "Testbed", path: Path) -> None:
+def _start_capture(testbed: Testbed, path: Path) -> None:
     testbed.start_capture(path)
 
 
-def _end_capture(testbed: "Testbed") -> None:
+def _end_capture(testbed: Testbed) -> None:
     testbed.end_capture()
 
 
 def _run_once(
-    testbed: "Testbed", slices: Sequence[Slice], traffic: Traffic, caution: float
+    testbed: Testbed, slices: Sequence[Slice], traffic: Traffic, caution: float
 ) -> Measurement:
     testbed.remove()
     testbed.add(slices)
     return measure(testbed, traffic, caution=caution)
 
 
-def _remove_all(testbed: "Testbed") -> None:
+def _remove_all(testbed: Testbed) -> None:
     testbed.remove()

@@ -32,7 +32,7 @@ def main() -> None:
     threading.Thread(target=_end_with, args=(caller,), daemon=True).start()
     try:
         _serve(caller)
-    except (EOFError, ConnectionError):
+    except EOFError, ConnectionError:
         pass
     except Exception as error:
         caller.send(("error", _portable(error)))

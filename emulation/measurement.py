@@ -94,7 +94,7 @@ def overloaded(dilation: float, strain: Strain, guess: float) -> Overloaded:
 class Lookout:
     """Watches one attempt. It looks at the evidence at doubling intervals, to give up early."""
 
-    def __init__(self, testbed: "Testbed", seconds: float, last_chance: bool) -> None:
+    def __init__(self, testbed: Testbed, seconds: float, last_chance: bool) -> None:
         self._testbed, self._seconds, self._last_chance = testbed, seconds, last_chance
         self._next_look = self._first_look = _CALIBRATION_SECONDS / testbed.dilation
 
@@ -125,7 +125,7 @@ class Lookout:
 
 
 def until_faithful(
-    testbed: "Testbed",
+    testbed: Testbed,
     traffic: Traffic,
     guess: float,
     attempt: Callable[[Lookout], Recording | Strain],
@@ -151,7 +151,7 @@ def until_faithful(
 
 
 def measure(
-    testbed: "Testbed", traffic: Traffic, ids: Sequence[Id] | None = None, caution: float = 1.0
+    testbed: Testbed, traffic: Traffic, ids: Sequence[Id] | None = None, caution: float = 1.0
 ) -> Measurement:
     """Run the traffic of installed slices, or raise `Overloaded`."""
     installed = testbed.slices

@@ -55,7 +55,7 @@ class Settings:
             )
 
     @classmethod
-    def of(cls, workload: Workload, **others: Any) -> "Settings":
+    def of(cls, workload: Workload, **others: Any) -> Settings:
         """Return settings that suit `workload`, with any other field given by its name."""
         fitted: dict[str, Any]
         if isinstance(workload, NetworkWorkload):

@@ -37,7 +37,7 @@ class Counters:
     overflowed: int = 0
     filtered: int = 0
 
-    def add(self, other: "Counters") -> None:
+    def add(self, other: Counters) -> None:
         self.arrived += other.arrived
         self.overflowed += other.overflowed
         self.filtered += other.filtered

@@ -26,7 +26,7 @@ class HostReport:
     worst_lateness: float = 0.0
     socket_drops: int = 0
 
-    def add(self, other: "HostReport") -> None:
+    def add(self, other: HostReport) -> None:
         """Add another report's totals to this one's."""
         self.sent += other.sent
         self.total_lateness += other.total_lateness

@@ -16,7 +16,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import Any, Concatenate, Generic, ParamSpec, Protocol, TypeVar, cast
+from typing import Any, Concatenate, Protocol, cast
 
 from slicebed.emulation.scheduling import Urgency, prioritise
 from slicebed.model.errors import SlicebedError
@@ -39,11 +39,6 @@ class Job(Protocol):
         ...
 
 
-AnyJob = TypeVar("AnyJob", bound=Job)
-Arguments = ParamSpec("Arguments")
-Answer = TypeVar("Answer")
-
-
 def start_fork_server() -> None:
     """Start the interpreter from which workers are forked, without waiting for it."""
     from multiprocessing import forkserver
@@ -56,7 +51,7 @@ def start_fork_server() -> None:
         signal.signal(signal.SIGINT, before)
 
 
-class Worker(Generic[AnyJob]):
+class Worker[AnyJob: Job]:
     """The handle on a process that runs one job. It may be used from any thread."""
 
     def __init__(self, title: str, name: str, urgency: Urgency, make: Callable[[], AnyJob]) -> None:
@@ -72,7 +67,7 @@ class Worker(Generic[AnyJob]):
         theirs.close()
         self.pid = cast(int, process.pid)
 
-    def call(
+    def call[**Arguments, Answer](
         self,
         method: Callable[Concatenate[AnyJob, Arguments], Answer],
         *arguments: Arguments.args,
@@ -101,7 +96,7 @@ class Worker(Generic[AnyJob]):
                 self._last_words = f"{self.title} has not answered for {_ANSWER_SECONDS:g} s"
                 return None
             succeeded, answer = self._connection.recv()
-        except (EOFError, OSError):
+        except EOFError, OSError:
             self._last_words = f"{self.title} died"
             return None
         if not succeeded:

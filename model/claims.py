@@ -8,7 +8,6 @@ Mbit/s. For virtual networks they are in the workload's units, and a channel is 
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import chain, pairwise
-from typing import TypeAlias
 
 import numpy as np
 
@@ -18,7 +17,7 @@ from slicebed.model.placement import Path, Placement
 from slicebed.model.requests import ChainRequest, NetworkRequest, Request
 from slicebed.model.substrate import Substrate
 
-Claim: TypeAlias = dict[int, float]
+type Claim = dict[int, float]
 """The amount taken, by position in the vector of resources."""
 
 TOLERANCE = 1e-9

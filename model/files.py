@@ -34,7 +34,7 @@ def check_output(path: Path, *inputs: Path | None) -> None:
     """Refuse, before any work is done, an output that cannot be written or is one of `inputs`."""
     try:
         mode = path.stat().st_mode
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         mode = None
     except OSError as error:
         raise InputError(f"{path}: cannot be written: {error.strerror}") from None

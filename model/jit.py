@@ -12,19 +12,17 @@ import sys
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from numba.core import event
 from numba.extending import register_jitable
 
-Function = TypeVar("Function", bound=Callable[..., Any])
-
 _LOOSE_SUMS = {"error_model": "numpy", "fastmath": {"reassoc", "contract"}}
 _IMPORT = re.compile(rb"^from (slicebed[\w.]*) import (\w*)", re.MULTILINE)
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile `function` with numba on its first call. It takes arrays and numbers only."""
     # numba watches the kernel's own file alone, and names the cached code after the function.
     function.__qualname__ += f"_{_fingerprint(function.__module__)}"
@@ -34,17 +32,17 @@ def kernel(function: Function) -> Function:
         return cast(Function, numba.njit(nogil=True)(function))
 
 
-def subroutine(function: Function) -> Function:
+def subroutine[Function: Callable[..., Any]](function: Function) -> Function:
     """Let kernels call `function`, whose arithmetic stays exact."""
     return cast(Function, register_jitable(_nrt=True, fastmath=False)(function))
 
 
-def inner(function: Function) -> Function:
+def inner[Function: Callable[..., Any]](function: Function) -> Function:
     """Like `subroutine`, but loops vectorise: sums may be reordered, and division is unchecked."""
     return cast(Function, register_jitable(**_LOOSE_SUMS)(function))
 
 
-def leaf(function: Function) -> Function:
+def leaf[Function: Callable[..., Any]](function: Function) -> Function:
     """Like `inner`, for a function that makes no array and so need not count references.
 
     Counting those of every array in a tuple at each call costs more than such a function's work.
@@ -52,7 +50,7 @@ def leaf(function: Function) -> Function:
     return cast(Function, register_jitable(_nrt=False, **_LOOSE_SUMS)(function))
 
 
-def hot_loop(function: Function) -> Function:
+def hot_loop[Function: Callable[..., Any]](function: Function) -> Function:
     """Like `subroutine`, for a function that makes no array and meets only finite numbers.
 
     That spares it counting references to arrays, and lets its minima run on the vector units.

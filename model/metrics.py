@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from statistics import fmean
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 
 from slicebed.model import cost
 from slicebed.model.bound import priority_bound
@@ -14,10 +14,8 @@ from slicebed.model.requests import ChainRequest, NetworkRequest
 from slicebed.model.result import Result
 from slicebed.model.workload import ChainWorkload, NetworkWorkload, Workload
 
-Metrics: TypeAlias = dict[str, Any]
+type Metrics = dict[str, Any]
 """Numbers by name. A name that ends in `by_type` holds a number for each type of chain."""
-
-_Request = TypeVar("_Request", ChainRequest, NetworkRequest)
 
 
 def metrics(workload: Workload, result: Result) -> Metrics:
@@ -38,7 +36,9 @@ def metrics(workload: Workload, result: Result) -> Metrics:
     return counts | particular | {"decide_seconds": result.decide_seconds}
 
 
-def _placed(requests: Iterable[_Request], result: Result) -> list[tuple[_Request, Placement]]:
+def _placed[AnyRequest: (ChainRequest, NetworkRequest)](
+    requests: Iterable[AnyRequest], result: Result
+) -> list[tuple[AnyRequest, Placement]]:
     """Pair each accepted request with the placement it got on arrival."""
     outcomes = {decision.id: decision.outcome for decision in result.decisions}
     return [

@@ -1,11 +1,11 @@
 """What a placer answers: a placement or a rejection."""
 
 from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from slicebed.model.requests import Request
 
-Path: TypeAlias = tuple[int, ...]
+type Path = tuple[int, ...]
 
 
 class Instance(NamedTuple):
@@ -45,7 +45,7 @@ class Rejection:
     reason: str
 
 
-Outcome: TypeAlias = Placement | Rejection
+type Outcome = Placement | Rejection
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Annotated, Self, TypeAlias
+from typing import Annotated, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -119,7 +119,7 @@ class NetworkRequest(_Timed):
             np.array([link.bw for link in self.links], dtype=np.float64),
         )
 
-    def resized(self, resize: Resize) -> "NetworkRequest":
+    def resized(self, resize: Resize) -> NetworkRequest:
         """Return the request as it stands from `resize` on, with the lifetime it has left."""
         return NetworkRequest(
             id=self.id,
@@ -130,4 +130,4 @@ class NetworkRequest(_Timed):
         )
 
 
-Request: TypeAlias = ChainRequest | NetworkRequest
+type Request = ChainRequest | NetworkRequest

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-from typing import Annotated, Any, Literal, Self, TypeAlias, TypeVar
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,14 +11,13 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from slicebed.model import limits
 from slicebed.model.errors import suggestion
 
-Floats: TypeAlias = NDArray[np.float64]
-Ints: TypeAlias = NDArray[np.int64]
-Flags: TypeAlias = NDArray[np.bool_]
-Role: TypeAlias = Literal["server", "switch", "gateway"]
-Kind: TypeAlias = Literal["chains", "networks"]
+type Floats = NDArray[np.float64]
+type Ints = NDArray[np.int64]
+type Flags = NDArray[np.bool_]
+type Role = Literal["server", "switch", "gateway"]
+type Kind = Literal["chains", "networks"]
 
-_Entry = TypeVar("_Entry")
-Many: TypeAlias = Annotated[tuple[_Entry, ...], Field(fail_fast=True)]
+type Many[Entry] = Annotated[tuple[Entry, ...], Field(fail_fast=True)]
 """A list that is checked no further than its first wrong entry."""
 
 
@@ -57,17 +56,17 @@ def _within_a_packet(bits: int) -> int:
     return bits
 
 
-Id: TypeAlias = Annotated[int | str, BeforeValidator(plain_id)]
-Name: TypeAlias = Annotated[str, Field(max_length=limits.NAME_LENGTH)]
-Real: TypeAlias = Annotated[
+type Id = Annotated[int | str, BeforeValidator(plain_id)]
+type Name = Annotated[str, Field(max_length=limits.NAME_LENGTH)]
+type Real = Annotated[
     float, Field(ge=-limits.MAGNITUDE, le=limits.MAGNITUDE), BeforeValidator(_number)
 ]
-Amount: TypeAlias = Annotated[float, Field(ge=0, le=limits.MAGNITUDE), BeforeValidator(_number)]
-Positive: TypeAlias = Annotated[float, Field(gt=0, le=limits.MAGNITUDE), BeforeValidator(_number)]
-Share: TypeAlias = Annotated[float, Field(gt=0, le=1), BeforeValidator(_number)]
-Count: TypeAlias = Annotated[int, Field(gt=0, le=int(limits.MAGNITUDE)), BeforeValidator(_whole)]
-PacketBits: TypeAlias = Annotated[Count, AfterValidator(_within_a_packet)]
-Percentile: TypeAlias = Annotated[float, Field(gt=0, lt=100), BeforeValidator(_number)]
+type Amount = Annotated[float, Field(ge=0, le=limits.MAGNITUDE), BeforeValidator(_number)]
+type Positive = Annotated[float, Field(gt=0, le=limits.MAGNITUDE), BeforeValidator(_number)]
+type Share = Annotated[float, Field(gt=0, le=1), BeforeValidator(_number)]
+type Count = Annotated[int, Field(gt=0, le=int(limits.MAGNITUDE)), BeforeValidator(_whole)]
+type PacketBits = Annotated[Count, AfterValidator(_within_a_packet)]
+type Percentile = Annotated[float, Field(gt=0, lt=100), BeforeValidator(_number)]
 
 
 class Record(BaseModel):

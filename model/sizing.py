@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from itertools import pairwise
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 
@@ -25,7 +25,7 @@ from slicebed.model.sizing_routes import (
 from slicebed.model.sizing_whole import EXACT
 from slicebed.model.workload import Prices
 
-Allocator: TypeAlias = Literal["exact", "bsagd"]
+type Allocator = Literal["exact", "bsagd"]
 
 
 class Sizer:

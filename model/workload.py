@@ -1,7 +1,7 @@
 """A workload: a substrate, and the requests that arrive at it."""
 
 from pathlib import Path
-from typing import Any, Literal, Self, TypeAlias
+from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -92,7 +92,7 @@ class NetworkWorkload(_Common):
         return self
 
 
-Workload: TypeAlias = ChainWorkload | NetworkWorkload
+type Workload = ChainWorkload | NetworkWorkload
 WORKLOADS: dict[str, type[Workload]] = {"chains": ChainWorkload, "networks": NetworkWorkload}
 
 

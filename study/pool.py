@@ -11,12 +11,9 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 from functools import partial
 from multiprocessing.connection import Connection, wait
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from slicebed.model.errors import SlicebedError
-
-Task = TypeVar("Task")
-Answer = TypeVar("Answer")
 
 
 @dataclass(frozen=True)
@@ -27,7 +24,7 @@ class Failure:
     details: str = ""
 
     @classmethod
-    def of(cls, error: BaseException) -> "Failure":
+    def of(cls, error: BaseException) -> Failure:
         return cls(f"{type(error).__name__}: {error}", "".join(traceback.format_exception(error)))
 
 
@@ -57,7 +54,7 @@ def _exit_with_parent() -> None:
     os._exit(1)
 
 
-def _serve(function: Callable[[Task], Answer], pipe: Connection) -> None:
+def _serve[Task, Answer](function: Callable[[Task], Answer], pipe: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent hears Ctrl-C too, and ends us.
     threading.Thread(target=_exit_with_parent, daemon=True).start()  # Even if it is killed.
     allow_children()
@@ -67,7 +64,7 @@ def _serve(function: Callable[[Task], Answer], pipe: Connection) -> None:
             pipe.send(function(pipe.recv()))
 
 
-class Worker(Generic[Task, Answer]):
+class Worker[Task, Answer]:
     """One process, which answers the tasks sent down its pipe.
 
     A forked one starts at once, with the caller's imports and the classes of its script. A `fresh`
@@ -92,7 +89,7 @@ class Worker(Generic[Task, Answer]):
     def answer(self) -> Answer | Failure:
         try:
             answer: Answer = self.pipe.recv()
-        except (EOFError, ConnectionError):
+        except EOFError, ConnectionError:
             self._process.join()
             self.pipe.close()
             code = self._process.exitcode or 0
@@ -106,9 +103,9 @@ class Worker(Generic[Task, Answer]):
         self.pipe.close()
 
 
-def run_locally(
+def run_locally[Task, Answer](
     function: Callable[[Task], Answer], tasks: Iterable[Task], jobs: int
-) -> Generator[tuple[Task, Answer | Failure], None, None]:
+) -> Generator[tuple[Task, Answer | Failure]]:
     """Yield each task with its answer as it finishes, from at most `jobs` processes.
 
     Tasks are taken from `tasks` only as processes fall free. Closing the generator ends them all.
@@ -141,7 +138,7 @@ def run_locally(
             worker.stop()
 
 
-def _answer_at(
+def _answer_at[Task, Answer](
     function: Callable[[Task], Answer], tasks: Sequence[Task], position: int
 ) -> Answer | SlicebedError:
     try:
@@ -150,7 +147,7 @@ def _answer_at(
         return error
 
 
-def map_locally(
+def map_locally[Task, Answer](
     function: Callable[[Task], Answer], tasks: Sequence[Task], jobs: int
 ) -> list[Answer]:
     """Return the answers in the order of `tasks`, or raise an error if any task fails."""

@@ -4,13 +4,11 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from statistics import fmean
-from typing import TypeVar
 
 from slicebed.study.intervals import Estimate, estimate
 from slicebed.study.runs.cell import Run
 from slicebed.study.tables import csv_text
 
-_Value = TypeVar("_Value")
 _Samples = Mapping[tuple[str, float | None, int], float]
 _RECORDS = (
     *("workload_file", "result_file", "decisions_digest"),
@@ -29,7 +27,7 @@ class Results:
     runs: tuple[Run, ...]
     sweep: str = ""
 
-    def _distinct(self, of: Callable[[Run], _Value]) -> list[_Value]:
+    def _distinct[Value](self, of: Callable[[Run], Value]) -> list[Value]:
         return list(dict.fromkeys(map(of, self.runs)))
 
     @property
@@ -57,7 +55,7 @@ class Results:
         """Whether all runs had the very same requests, so that seeds varied the placers alone."""
         return len({run.workload_file for run in self.runs}) == 1
 
-    def where(self, workload: str | None = None, point: float | None = None) -> "Results":
+    def where(self, workload: str | None = None, point: float | None = None) -> Results:
         """Keep the runs of one workload, of one point of the sweep, or both."""
         kept = (
             run

@@ -20,7 +20,7 @@ class Packets:
     seen_at: Ints  # The node of every copy that arrived anywhere, in no order.
 
     @classmethod
-    def none(cls) -> "Packets":
+    def none(cls) -> Packets:
         empty = np.empty(0)
         return cls(empty, empty, empty, empty, empty, np.empty(0, dtype=np.int64))
 

@@ -8,15 +8,15 @@ import math
 from collections.abc import Mapping
 from itertools import pairwise
 from types import ModuleType
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from slicebed.agent.chains.features import FEATURES, MOST_CANDIDATES, TERMS
 
-Array: TypeAlias = Any  # of numpy or of torch
-Parameters: TypeAlias = Mapping[str, Array]
+type Array = Any  # of numpy or of torch
+type Parameters = Mapping[str, Array]
 
 HIDDEN = 64
 

@@ -1,6 +1,6 @@
 """SADDQN: a Double DQN chooses where a chain runs, and routing and sizing follow from that."""
 
-from typing import ClassVar, Literal, TypeAlias
+from typing import ClassVar, Literal
 
 import numpy as np
 
@@ -22,7 +22,7 @@ from slicebed.model.requests import ChainRequest
 from slicebed.model.schema import Record
 from slicebed.model.sizing import Allocator
 
-Design: TypeAlias = Literal["candidates", "paper"]
+type Design = Literal["candidates", "paper"]
 
 
 class Options(Record):

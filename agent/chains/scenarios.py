@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 
@@ -20,7 +20,7 @@ from slicebed.model.workload import ChainWorkload, Prices
 
 MOST_REQUESTS = 300
 
-Pinning: TypeAlias = Literal["none", "groups", "names", "requests"]
+type Pinning = Literal["none", "groups", "names", "requests"]
 """The servers that a VNF may use: all, one of a few groups, a set for its name, or its own."""
 _PINNINGS: list[Pinning] = ["none", "none", "none", "none", "groups", "groups", "names", "requests"]
 
@@ -87,7 +87,7 @@ def _types(rng: np.random.Generator) -> tuple[ChainType, ...]:
     """Draw two to six services over eight VNFs."""
     speeds = [_between(rng, 40_000, 200_000) for _ in range(8)]
     percentile = float(rng.choice([90, 99])) if rng.random() < 0.05 else None
-    spread = rng.choice([1.01, 4, 4, 4, 10, 50])
+    spread = float(rng.choice([1.01, 4, 4, 4, 10, 50]))
     types = []
     for number in range(rng.integers(2, 7)):
         bits, rate = int(_between(rng, 3_000, 20_000)), _between(rng, 80, 1_500)

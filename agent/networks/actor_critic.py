@@ -46,7 +46,7 @@ class State(NamedTuple):
     """(nodes,)"""
 
     @classmethod
-    def of(cls, observation: Observation, node: Tensor, allowed: Flags) -> "State":
+    def of(cls, observation: Observation, node: Tensor, allowed: Flags) -> State:
         substrate, fit, progress = (
             torch.from_numpy(observation[key]) for key in ("substrate", "fit", "progress")
         )

@@ -4,8 +4,6 @@ An amount x becomes x / (x + typical), where the typical amount is the substrate
 then lie between 0 and 1 whatever the units, and demands compare directly with what is free.
 """
 
-from typing import TypeAlias
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -16,8 +14,8 @@ from slicebed.model.requests import Demand
 from slicebed.model.schema import Floats, Ints
 from slicebed.model.substrate import Substrate
 
-Singles: TypeAlias = NDArray[np.float32]
-Observation: TypeAlias = dict[str, Singles]
+type Singles = NDArray[np.float32]
+type Observation = dict[str, Singles]
 
 SUBSTRATE_FEATURES = 6
 REQUEST_FEATURES = 4

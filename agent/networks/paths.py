@@ -23,7 +23,7 @@ class Wiring(NamedTuple):
     forwards: Flags
 
     @classmethod
-    def of(cls, resources: Resources) -> "Wiring":
+    def of(cls, resources: Resources) -> Wiring:
         graph = resources.substrate.graph
         return cls(graph.first, graph.neighbours, resources.channels, resources.forwards)
 

@@ -68,7 +68,7 @@ def variants(
     limited = {times: [_with_threshold(w, times) for w in workloads] for times in THRESHOLDS}
     best = max(THRESHOLDS, key=lambda times: _mean(limited[times]).acceptance)
     yield f"`beam`, best threshold ({best:g} × mean revenue)", limited[best]
-    in_hindsight = list(map(max, scores(_beam(64)), *limited.values()))
+    in_hindsight = list(map(max, scores(_beam(64)), *limited.values(), strict=True))
     yield "`beam`, each workload's best threshold", in_hindsight
     yield "`inds-beam`, untrained", scores(AGENT, untrained)
     yield "`inds-beam`", scores(AGENT, weights)

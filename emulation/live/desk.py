@@ -3,7 +3,6 @@
 import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
 
 from slicebed.controller.rules import Rule
 from slicebed.emulation.dilation import dilation_for_load
@@ -19,7 +18,7 @@ from slicebed.model.placement import Outcome, Path, Rejection, Slice
 from slicebed.model.requests import ChainRequest, Request
 from slicebed.model.workload import Workload
 
-Decide: TypeAlias = Callable[[Request, Ledger], Outcome]
+type Decide = Callable[[Request, Ledger], Outcome]
 """Places a request and, if it is accepted, books it in the ledger."""
 
 
@@ -172,7 +171,7 @@ class Desk:
             f"{request.rate:g}",
             _ms(request.deadline),
             str(self._testbed.controller.service_address(request.id)),
-            " ".join(map("{} ({})".format, hosts, placement.rates)),
+            " ".join(map("{} ({})".format, hosts, placement.rates, strict=True)),
             state,
         ]
 
@@ -217,4 +216,4 @@ def _ms(seconds: float) -> str:
 
 def _columns(rows: Sequence[Sequence[str]]) -> str:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    return "\n".join("  ".join(map(str.ljust, row, widths, strict=True)).rstrip() for row in rows)

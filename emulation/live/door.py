@@ -41,7 +41,7 @@ class Door:
         return [*enter, "env", f"--chdir={Path.cwd()}", f"OVS_RUNDIR={FOLDER}", *command]
 
 
-def announce(testbed: "Testbed") -> None:
+def announce(testbed: Testbed) -> None:
     """Leave the note. Nodes go by their ids and by their names in Mininet."""
     fabric = testbed.fabric
     pids = {node: interface.pid for node, interface in testbed.interfaces.items()}

@@ -37,7 +37,7 @@ def load(spec: str) -> Function:
     return cast(Function, functions[name])
 
 
-def checked_functions(options: Iterable[str], workload: "Workload") -> dict[str, str]:
+def checked_functions(options: Iterable[str], workload: Workload) -> dict[str, str]:
     """Check each `NAME=FILE.py:FUNCTION`, and return the functions by the names of their VNFs."""
     functions = {}
     for option in options:

@@ -1,10 +1,10 @@
 """What happened on a live network, and when."""
 
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from slicebed.model.schema import Id, Record
 
-Happening: TypeAlias = Literal[
+type Happening = Literal[
     "arrived", "resized", "left", "link down", "link up", "rerouted", "lost", "restored"
 ]
 

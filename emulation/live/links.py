@@ -20,7 +20,7 @@ _IFREQ = struct.Struct("16sH22x")
 class Links:
     """Pulls cables. The controller is not told: it hears of it from the switches."""
 
-    def __init__(self, testbed: "Testbed") -> None:
+    def __init__(self, testbed: Testbed) -> None:
         self._testbed = testbed
         #: When each link was last switched, on the monotonic clock.
         self.changed_at: dict[int, float] = {}

@@ -28,7 +28,7 @@ class LiveNetwork:
     other removes what has left or moved once its packets are through, so that none is lost.
     """
 
-    def __init__(self, testbed: "Testbed", workload: Workload, note: Callable[[Entry], None]):
+    def __init__(self, testbed: Testbed, workload: Workload, note: Callable[[Entry], None]):
         self.testbed, self.bookings, self.links = testbed, Bookings(workload), Links(testbed)
         #: Held while the bookings change.
         self.lock = threading.RLock()

@@ -11,7 +11,7 @@ if TYPE_CHECKING:  # That module needs Mininet.
     from slicebed.emulation.testbed import Testbed
 
 
-def open_service(testbed: "Testbed", chain: Id) -> str:
+def open_service(testbed: Testbed, chain: Id) -> str:
     """Return the address at which programs on the gateway reach the gateway through a chain.
 
     The gateway is told that the address lives at the tag of the chain's first leg.
@@ -26,7 +26,7 @@ def open_service(testbed: "Testbed", chain: Id) -> str:
     return address
 
 
-def close_service(testbed: "Testbed", chain: Id) -> None:
+def close_service(testbed: Testbed, chain: Id) -> None:
     """Undo `open_service` before a chain goes, since its tag will be used again."""
     if address := testbed.controller.service_address(chain):
         pid, device = testbed.interfaces[testbed.settings.substrate.gateway]

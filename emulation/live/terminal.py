@@ -25,7 +25,7 @@ def interact(settings: Settings, session: Session) -> None:
             emulator.call(_run_console, session)
 
 
-def _run_console(testbed: "Testbed", session: Session) -> None:
+def _run_console(testbed: Testbed, session: Session) -> None:
     from slicebed.emulation.live.console import run_console
 
     run_console(testbed, session)

@@ -38,7 +38,7 @@ class Played:
     events: tuple[Entry, ...]
 
 
-def play(testbed: "Testbed", script: Script, traffic: Traffic) -> Played:
+def play(testbed: Testbed, script: Script, traffic: Traffic) -> Played:
     """Play `script` on an empty testbed, or raise `Overloaded`. Pass it to `Emulator.call`."""
     events: list[Entry] = []
     traffic = replace(traffic, seconds=script.seconds)

@@ -6,7 +6,7 @@ requests of the same class: for chains the same service, for networks the same n
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 
@@ -16,8 +16,6 @@ from slicebed.model.generate.networks import network_request
 from slicebed.model.generate.ranges import stream
 from slicebed.model.requests import ChainRequest, NetworkRequest, Request, Resize
 from slicebed.model.workload import Workload
-
-AnyWorkload = TypeVar("AnyWorkload", bound=Workload)
 
 
 class _Amounts:
@@ -63,7 +61,9 @@ class _NetworkClass:
         return network_request(number, arrival, life, nodes, links, resizes)
 
 
-def draw_like(workload: AnyWorkload, seed: int, count: int | None = None) -> AnyWorkload:
+def draw_like[AnyWorkload: Workload](
+    workload: AnyWorkload, seed: int, count: int | None = None
+) -> AnyWorkload:
     """Return `workload` with `count` fresh requests (as many as before by default).
 
     The substrate stays, and so does the mix of classes. `horizon`, if any, scales with the count.

@@ -1,7 +1,7 @@
 """Ranges to draw from, and the random streams that draw."""
 
 import re
-from typing import Annotated, Literal, TypeAlias
+from typing import Annotated, Literal
 
 import numpy as np
 from pydantic import AfterValidator, BeforeValidator, Field
@@ -26,17 +26,13 @@ def _ordered(ends: tuple[float, float]) -> tuple[float, float]:
     return ends
 
 
-Range: TypeAlias = Annotated[
-    tuple[Amount, Amount], BeforeValidator(_pair), AfterValidator(_ordered)
-]
-PositiveRange: TypeAlias = Annotated[
+type Range = Annotated[tuple[Amount, Amount], BeforeValidator(_pair), AfterValidator(_ordered)]
+type PositiveRange = Annotated[
     tuple[Positive, Positive], BeforeValidator(_pair), AfterValidator(_ordered)
 ]
-CountRange: TypeAlias = Annotated[
-    tuple[Count, Count], BeforeValidator(_pair), AfterValidator(_ordered)
-]
-Probability: TypeAlias = Annotated[Amount, Field(le=1)]
-Seed: TypeAlias = Annotated[int, Field(ge=0)]
+type CountRange = Annotated[tuple[Count, Count], BeforeValidator(_pair), AfterValidator(_ordered)]
+type Probability = Annotated[Amount, Field(le=1)]
+type Seed = Annotated[int, Field(ge=0)]
 
 
 def stream(seed: int, purpose: Literal["capacities", "requests"]) -> np.random.Generator:

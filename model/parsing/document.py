@@ -8,6 +8,7 @@ from typing import Any
 from slicebed.model.errors import InputError
 from slicebed.model.parsing.json import parse_json
 from slicebed.model.parsing.source import read_bytes
+lazy from slicebed.model.parsing.yaml import parse_yaml  # PyYAML takes 20 ms to import.
 
 _KEYWORDS = {"kind", "role", "preset", "arrivals", "connect"}
 """Keys whose values are fixed words, in any letter case."""
@@ -23,8 +24,6 @@ def read_document(path: Path) -> dict[str, Any]:
     if suffix == ".json" or (suffix not in (".yaml", ".yml") and looks_like_json(data)):
         document = parse_json(data)
     else:
-        from slicebed.model.parsing.yaml import parse_yaml  # PyYAML takes 20 ms to import.
-
         document = parse_yaml(data)
     if not isinstance(document, dict):
         raise InputError(

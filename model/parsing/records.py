@@ -2,14 +2,12 @@
 
 import reprlib
 from collections.abc import Iterator, Sequence
-from typing import Any, TypeVar, get_args
+from typing import Any, get_args
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from slicebed.model.errors import InputError, suggestion
-
-Model = TypeVar("Model", bound=BaseModel)
 
 _EXPECTED = {
     "model_type": "keys with their values",
@@ -33,7 +31,7 @@ _EXPECTED = {
 }
 
 
-def checked(model: type[Model], values: Any, *within: str | int) -> Model:
+def checked[Model: BaseModel](model: type[Model], values: Any, *within: str | int) -> Model:
     """Return `values` as a `model`, or raise `InputError`. `within` is their place in a file."""
     try:
         return model.model_validate(values)

@@ -3,13 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from slicebed.model import limits
 from slicebed.model.errors import InputError
 from slicebed.model.schema import Role
-
-Key = TypeVar("Key")
 
 
 class Site(NamedTuple):
@@ -62,7 +60,7 @@ class Topology:
         return connected_parts((site.id for site in self.sites), (span[:2] for span in self.spans))
 
 
-def connected_parts(nodes: Iterable[Key], links: Iterable[tuple[Key, Key]]) -> list[list[Key]]:
+def connected_parts[Key](nodes: Iterable[Key], links: Iterable[tuple[Key, Key]]) -> list[list[Key]]:
     """Return the nodes of each connected part of a graph, largest part first."""
     unvisited: dict[Key, list[Key]] = {node: [] for node in nodes}
     for u, v in links:

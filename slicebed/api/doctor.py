@@ -19,6 +19,13 @@ from slicebed.emulation.prerequisites import (
     search_path,
 )
 from slicebed.model.errors import Overloaded, SlicebedError
+lazy from slicebed.api.place import place
+lazy from slicebed.api.workload import draw_workload
+lazy from slicebed.emulation.emulator import Emulator
+lazy from slicebed.emulation.measurement import Traffic
+lazy from slicebed.emulation.plan import flows_of
+lazy from slicebed.emulation.settings import Settings
+lazy from slicebed.model.replay import still_present
 
 _MAIN_LIBRARIES = ("numba", "torch", "os-ken", "scapy")
 _EXTRA_PROGRAMS = {"tcpdump": "tcpdump", "ping": "iputils-ping"}
@@ -113,14 +120,6 @@ def _ovs_version() -> str:
 
 def _trial() -> Iterator[Finding]:
     """Run the SADDQN paper's load at several dilations, and close in on the least that will do."""
-    from slicebed.api.place import place
-    from slicebed.api.workload import draw_workload
-    from slicebed.emulation.emulator import Emulator
-    from slicebed.emulation.measurement import Traffic
-    from slicebed.emulation.plan import flows_of
-    from slicebed.emulation.settings import Settings
-    from slicebed.model.replay import still_present
-
     workload = draw_workload(preset="saddqn")
     slices, settings = still_present(workload, place(workload, "bestfit")), Settings.of(workload)
     offered = sum(flow.rate for held in slices for flow in flows_of(held, settings))

@@ -30,6 +30,9 @@ from slicebed.model.replay import still_present
 from slicebed.model.result import Result
 from slicebed.model.validate import validate
 from slicebed.model.workload import Workload, save_workload
+lazy from slicebed.api.live import open_cli
+lazy from slicebed.emulation.live.timeline import play
+lazy from slicebed.study.emulation_report import write_emulation_report
 
 
 @dataclass(frozen=True)
@@ -129,8 +132,6 @@ def emulate(
             _write(run, draft)
     on_finished(run)
     if cli:
-        from slicebed.api.live import open_cli
-
         open_cli(
             workload,
             result,
@@ -151,8 +152,6 @@ def _run(
 ) -> tuple[Measurement, tuple[Entry, ...]]:
     if script is None:
         return emulator.run(slices, traffic), ()
-    from slicebed.emulation.live.timeline import play
-
     played = emulator.call(play, script, traffic)
     return played.measurement, played.events
 
@@ -175,8 +174,6 @@ def _check_placement(
 
 
 def _write(run: Emulation, draft: Callable[[str], Path]) -> None:
-    from slicebed.study.emulation_report import write_emulation_report
-
     outputs.write_packets(draft(outputs.PACKETS), run.recording, run.workload.kind)
     save_workload(run.workload, draft(outputs.WORKLOAD))
     run.result.save(draft(outputs.RESULT))

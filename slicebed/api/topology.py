@@ -7,6 +7,7 @@ from typing import Any
 from slicebed.model.generate.substrates import Equipped, SubstrateSettings, equip_topology
 from slicebed.model.parsing.records import checked
 from slicebed.model.topology.load import load_topology
+lazy from slicebed.study.drawing import save_drawing  # matplotlib is slow to import.
 
 
 def describe_topology(source: Path | str, seed: int = 0) -> dict[str, Any]:
@@ -54,6 +55,4 @@ def facts(equipped: Equipped) -> dict[str, Any]:
 
 
 def save_picture(equipped: Equipped, path: Path) -> None:
-    from slicebed.study.drawing import save_drawing  # matplotlib is slow to import.
-
     save_drawing(equipped.substrate, path, title=equipped.topology.name)

@@ -16,6 +16,10 @@ from slicebed.model.files import check_output, write_file
 from slicebed.model.generate import preset
 from slicebed.model.probe import Probe
 from slicebed.model.workload import Workload
+lazy from slicebed.agent.measured.feedback import MeasuredFeedback
+lazy from slicebed.emulation.emulator import Emulator
+lazy from slicebed.emulation.settings import Settings
+lazy from slicebed.study.training_report import write_training_report
 
 MEASURED_MINUTES = 3.0
 
@@ -61,8 +65,6 @@ def train(
     errors: Sequence[ErrorPoint] = ()
     with ExitStack() as running:
         if measured:
-            from slicebed.agent.measured.feedback import MeasuredFeedback
-
             workload = workload or default_workload(name)
             faults = checked_faults(faults or Calibration(), workload.substrate)
             probe = probe or running.enter_context(_testbed(workload, faults))
@@ -91,9 +93,6 @@ def default_workload(agent: str) -> Workload:
 
 
 def _testbed(workload: Workload, faults: Calibration) -> AbstractContextManager[Probe]:
-    from slicebed.emulation.emulator import Emulator
-    from slicebed.emulation.settings import Settings
-
     return Emulator(Settings.of(workload, faults=faults))
 
 
@@ -116,8 +115,6 @@ def _check_request(name: str, workload: Workload | None, minutes: float | None, 
 
 
 def _write_records(job: TrainJob, errors: Sequence[ErrorPoint]) -> Path:
-    from slicebed.study.training_report import write_training_report
-
     rows = [f"{p.seconds:.2f},{p.step},{p.source},{p.reward:.6g}\n" for p in job.curve]
     header = ",".join(CurvePoint._fields) + "\n"
     write_file(job.out.with_name(f"{job.out.stem}.curve.csv"), header + "".join(rows))

@@ -6,6 +6,7 @@ import signal
 import sys
 from importlib import import_module
 from typing import Annotated
+lazy from importlib.metadata import version
 
 import typer
 
@@ -28,8 +29,6 @@ COMMANDS = [
 
 def _print_version(asked: bool) -> None:
     if asked:
-        from importlib.metadata import version
-
         print(f"slicebed {version('slicebed')}")
         raise typer.Exit
 

@@ -6,6 +6,9 @@ from typing import Annotated
 import typer
 
 from slicebed.cli.studies import Folder, Jobs, Scheduler, conclude, counting_cells
+lazy from slicebed.api.compare import compare
+lazy from slicebed.study.comparison.report import shown_measures
+lazy from slicebed.study.summaries import summary_table
 
 
 def command(
@@ -35,10 +38,6 @@ def command(
     scheduler: Scheduler = None,
 ) -> None:
     """Compare placers on the same requests. After an interruption, the same command resumes."""
-    from slicebed.api.compare import compare
-    from slicebed.study.comparison.report import shown_measures
-    from slicebed.study.summaries import summary_table
-
     with counting_cells() as show:
         results = compare(
             paths,

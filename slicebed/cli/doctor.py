@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from slicebed.cli.options import AsJson
+lazy from slicebed.api.doctor import findings
 
 
 def command(
@@ -14,8 +15,6 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Say what is present, what is missing, and how many packets a second this machine carries."""
-    from slicebed.api.doctor import findings
-
     found = []
     for finding in findings(measure=not quick):
         found.append(finding)

@@ -2,15 +2,25 @@
 
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from slicebed.cli.live import LinksDown, LinksUp, OpenCli, OwnVnfs, RyuManager, Timeline, Until
 from slicebed.cli.options import PlacerName, Seed, SlowLinks, SlowServers, WeightsFile
-
-if TYPE_CHECKING:
-    from slicebed.api.emulate import Emulation
+lazy from slicebed.api.emulate import Emulation, emulate
+lazy from slicebed.cli.printing import print_table
+lazy from slicebed.cli.progress import progress
+lazy from slicebed.emulation.example import example_workload
+lazy from slicebed.emulation.outputs import FILES, REPORT
+lazy from slicebed.emulation.settings import Settings
+lazy from slicebed.model.calibration import parse_faults
+lazy from slicebed.model.errors import InputError
+lazy from slicebed.model.files import check_output
+lazy from slicebed.model.parsing.source import naming
+lazy from slicebed.model.reading import load_result, load_workload
+lazy from slicebed.model.replay import still_present
+lazy from slicebed.study.emulation_tables import flow_table, rejection_table
 
 _Workload = Annotated[
     Path | None,
@@ -70,14 +80,6 @@ def command(
     pcap: _Pcap = False,
 ) -> None:
     """Place a workload, and measure it with real packets. Needs root."""
-    from slicebed.api.emulate import emulate
-    from slicebed.cli.progress import progress
-    from slicebed.emulation.example import example_workload
-    from slicebed.emulation.settings import Settings
-    from slicebed.model.calibration import parse_faults
-    from slicebed.model.parsing.source import naming
-    from slicebed.model.reading import load_result, load_workload
-
     workload = load_workload(path) if path else example_workload()
     with naming(path or workload.name):
         Settings.of(workload)  # The testbed's own limits, in a message that names the file.
@@ -85,7 +87,7 @@ def command(
         _spare_inputs(out, path, placement, weights)
     with ExitStack() as bar:
 
-        def finish(run: "Emulation") -> None:
+        def finish(run: Emulation) -> None:
             bar.close()
             _print(run)
 
@@ -116,16 +118,11 @@ def command(
 
 
 def _spare_inputs(out: Path, *inputs: Path | None) -> None:
-    from slicebed.emulation.outputs import FILES
-    from slicebed.model.files import check_output
-
     for name in FILES:
         check_output(out / name, *inputs)
 
 
 def _factor(text: str) -> tuple[str, float]:
-    from slicebed.model.errors import InputError
-
     name, _, factor = text.rpartition("=")
     try:
         return name, float(factor)
@@ -133,12 +130,7 @@ def _factor(text: str) -> tuple[str, float]:
         raise InputError(f"--overdrive {text}: expected ID=FACTOR") from None
 
 
-def _print(run: "Emulation") -> None:
-    from slicebed.cli.printing import print_table
-    from slicebed.emulation.outputs import REPORT
-    from slicebed.model.replay import still_present
-    from slicebed.study.emulation_tables import flow_table, rejection_table
-
+def _print(run: Emulation) -> None:
     summary, totals = run.summary, run.summary.totals
     for table in (flow_table(summary, run.recording), rejection_table(run.workload, run.result)):
         if table.rows:

@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+lazy from slicebed.api.exec import node_command
+
 
 def command(
     node: Annotated[str, typer.Argument(metavar="NODE", help="A host or a switch.")],
@@ -17,7 +19,5 @@ def command(
     ] = None,
 ) -> None:
     """Run a command on a node of a running testbed."""
-    from slicebed.api.exec import node_command
-
     line = node_command(node, words, run=run)
     os.execvp(line[0], line)

@@ -7,6 +7,10 @@ from typing import Annotated
 import typer
 
 from slicebed.cli.options import AsJson, PlacerName, Seed, WeightsFile, WorkloadFile
+lazy from slicebed.api.place import place
+lazy from slicebed.model.files import check_output
+lazy from slicebed.model.metrics import metrics
+lazy from slicebed.model.reading import load_workload
 
 HEADLINES = {
     "priority_sum": "Priority sum",
@@ -27,11 +31,6 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Place a workload on the analytic model alone."""
-    from slicebed.api.place import place
-    from slicebed.model.files import check_output
-    from slicebed.model.metrics import metrics
-    from slicebed.model.reading import load_workload
-
     workload = load_workload(path)
     check_output(out, path, weights)
     result = place(workload, placer, weights=weights, seed=seed)

@@ -1,23 +1,20 @@
 """Printing a report's table on the terminal."""
 
 import sys
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from slicebed.study.tables import Table
+lazy from rich import box
+lazy from rich.console import Console
+lazy from rich.table import Table as RichTable
+lazy from rich.text import Text
+
+lazy from slicebed.study.tables import Badge, Cell, Strong, Table
 
 _WIDTH_IN_A_FILE = 160
 _ROOMY = 110
 
 
-def print_table(table: "Table") -> None:
+def print_table(table: Table) -> None:
     """Print a table whole: cells fold where the terminal is narrow, and are never cut."""
-    from rich import box
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
-
-    from slicebed.study.tables import Badge, Cell, Strong
 
     def styled(cell: Cell) -> Text:
         if isinstance(cell, Badge) and cell.tone == "bad":
@@ -26,7 +23,7 @@ def print_table(table: "Table") -> None:
 
     console = Console(width=None if sys.stdout.isatty() else _WIDTH_IN_A_FILE)
     padding = (0, 1 if console.width >= _ROOMY else 0, 0, 0)
-    shown = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=padding)
+    shown = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=padding)
     for index, (name, side) in enumerate(zip(table.columns, table.align, strict=True)):
         if side == "r":  # Only its heading may wrap.
             parts = [*name.split(), *(str(row[index]) for row in table.rows)]

@@ -4,6 +4,10 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+lazy from rich.console import Console
+lazy from rich.markup import escape
+lazy from rich.progress import Progress
+
 
 @contextmanager
 def progress(stages: bool = False) -> Iterator[Callable[[float, str], None]]:
@@ -11,10 +15,6 @@ def progress(stages: bool = False) -> Iterator[Callable[[float, str], None]]:
 
     With `stages`, each text names a stage of the work, so a new one is shown at once.
     """
-    from rich.console import Console
-    from rich.markup import escape
-    from rich.progress import Progress
-
     console = Console(stderr=True)
     bar = Progress(console=console, auto_refresh=False)
     task = bar.add_task("", total=1.0)

@@ -5,6 +5,8 @@ from typing import Annotated
 import typer
 
 from slicebed.cli.studies import Folder, Jobs, Scheduler, conclude, counting_cells
+lazy from slicebed.api.reproduce import reproduce
+lazy from slicebed.study.papers.claims import claims_table
 
 
 def command(
@@ -22,9 +24,6 @@ def command(
     scheduler: Scheduler = None,
 ) -> None:
     """Repeat a paper's experiment, draw its figures and judge its claims."""
-    from slicebed.api.reproduce import reproduce
-    from slicebed.study.papers.claims import claims_table
-
     with counting_cells() as show:
         done = reproduce(
             paper,

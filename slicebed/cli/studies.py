@@ -4,17 +4,16 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from slicebed.cli.printing import print_table
 from slicebed.cli.progress import progress
 from slicebed.model.errors import SlicebedError
-
-if TYPE_CHECKING:
-    from slicebed.study.results import Results
-    from slicebed.study.tables import Table
+lazy from slicebed.study.results import Results
+lazy from slicebed.study.summaries import warnings
+lazy from slicebed.study.tables import Table
 
 Folder = Annotated[
     Path, typer.Option("--out", metavar="DIR", help="The folder to write, or to resume in.")
@@ -42,10 +41,8 @@ def counting_cells() -> Iterator[Callable[[int, int], None]]:
         raise typer.Exit(130) from None
 
 
-def conclude(table: "Table", results: "Results", folder: Path) -> None:
+def conclude(table: Table, results: Results, folder: Path) -> None:
     """Print a study's main table and warnings, and fail if any of its cells did."""
-    from slicebed.study.summaries import warnings
-
     print_table(table)
     print(f"\nReport: {folder / 'report.html'}")
     for text in warnings(results):

@@ -8,6 +8,8 @@ from typing import Annotated, Any
 import typer
 
 from slicebed.cli.options import AsJson
+lazy from slicebed.api.topology import as_it_stands, facts, save_picture
+lazy from slicebed.model.files import check_output
 
 TOPOLOGY_HELP = (
     "A GML, GraphML, SNDlib, BRITE or node-link JSON file, or fattree:K[:SERVERS], "
@@ -31,9 +33,6 @@ def command(
     ] = 0,
 ) -> None:
     """Describe and draw a topology."""
-    from slicebed.api.topology import as_it_stands, facts, save_picture
-    from slicebed.model.files import check_output
-
     equipped = as_it_stands(source, seed)
     usual = Path(f"{equipped.topology.name}.png")
     if out is None and not as_json and not usual.exists() and os.access(".", os.W_OK):

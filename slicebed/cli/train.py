@@ -4,15 +4,18 @@ import sys
 from collections.abc import Sequence
 from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from slicebed.cli.options import Seed, SlowLinks, SlowServers
 from slicebed.cli.progress import progress
-
-if TYPE_CHECKING:
-    from slicebed.agent.training import CurvePoint
+lazy from slicebed.agent.registry import split_spec
+lazy from slicebed.agent.training import CurvePoint
+lazy from slicebed.api.train import default_workload, train
+lazy from slicebed.model.calibration import parse_faults
+lazy from slicebed.model.files import check_output
+lazy from slicebed.model.reading import load_workload
 
 
 def command(
@@ -56,12 +59,6 @@ def command(
     seed: Seed = 0,
 ) -> None:
     """Train an agent. After an interruption, the same command resumes."""
-    from slicebed.agent.registry import split_spec
-    from slicebed.api.train import default_workload, train
-    from slicebed.model.calibration import parse_faults
-    from slicebed.model.files import check_output
-    from slicebed.model.reading import load_workload
-
     name = split_spec(agent)[0]
     workload, faults = load_workload(path) if path else None, None
     if slow or slow_link:
@@ -97,7 +94,7 @@ def command(
     print(f"Weights: {out}\nReport:  {done.report}")
 
 
-def _describe(agent: str, curve: Sequence["CurvePoint"]) -> str:
+def _describe(agent: str, curve: Sequence[CurvePoint]) -> str:
     latest = {point.source: point.reward for point in curve}
     rewards = (f"{source} reward {reward:.4g}" for source, reward in latest.items())
     return ", ".join([f"Training {agent}", *rewards])

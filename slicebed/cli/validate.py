@@ -8,6 +8,9 @@ import typer
 
 from slicebed.cli.options import AsJson, WorkloadFile
 from slicebed.model.errors import InvalidPlacement
+lazy from slicebed.model.reading import load_result, load_workload
+lazy from slicebed.model.validate import validate
+lazy from slicebed.model.workload import counts, summary
 
 
 def command(
@@ -18,15 +21,10 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Check a workload, and a result against it. A broken constraint exits 1."""
-    from slicebed.model.reading import load_result, load_workload
-    from slicebed.model.workload import counts, summary
-
     workload = load_workload(path)
     figures = counts(workload)
     lines = [f"{path} is valid: {summary(workload)}"]
     if result_path is not None:
-        from slicebed.model.validate import validate
-
         try:
             figures |= validate(workload, load_result(result_path, workload))
         except InvalidPlacement as fault:

@@ -7,6 +7,8 @@ from typing import Annotated
 import typer
 
 from slicebed.cli.options import AsJson
+lazy from slicebed.agent.registry import TRAINERS
+lazy from slicebed.agent.weights import load_weights
 
 
 def command(
@@ -16,9 +18,6 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Show whose weights a file holds, and what measured training found out."""
-    from slicebed.agent.registry import TRAINERS
-    from slicebed.agent.weights import load_weights
-
     shipped = str(path) in TRAINERS and not path.is_file()
     weights = load_weights(None, str(path)) if shipped else load_weights(path)
     known, parameters = weights.calibration, sum(a.size for a in weights.arrays.values())

@@ -7,6 +7,10 @@ import typer
 
 from slicebed.cli.topology import TOPOLOGY_HELP
 from slicebed.model.errors import InputError
+lazy from slicebed.api.workload import draw_workload
+lazy from slicebed.model.files import check_output
+lazy from slicebed.model.reading import load_workload
+lazy from slicebed.model.workload import save_workload, summary
 
 PRESET_HELP = (
     "For chains: saddqn, saddqn-16, saddqn-pinned, saddqn-departures, saddqn-p99. For networks: "
@@ -43,11 +47,6 @@ def command(
     resized: Annotated[float | None, _option("SHARE", "Networks: requests that resize.")] = None,
 ) -> None:
     """Draw a seeded workload of chains or virtual networks, on any topology."""
-    from slicebed.api.workload import draw_workload
-    from slicebed.model.files import check_output
-    from slicebed.model.reading import load_workload
-    from slicebed.model.workload import save_workload, summary
-
     check_output(out, written, Path(topology) if topology else None)
     substrate = _given(cpu=cpu, bw=bw, servers=servers, gateway=gateway)
     traffic = _given(count=requests, arrival_rate=arrival_rate, lifetime=lifetime)

@@ -40,7 +40,7 @@ class Sweep:
                 raise InputError(f"a sweep of {self.setting} takes {wanted}, not {value:g}")
 
     @classmethod
-    def parse(cls, text: str) -> "Sweep":
+    def parse(cls, text: str) -> Sweep:
         """Read a sweep typed as SETTING=A,B,C."""
         setting, _, listed = text.partition("=")
         try:

@@ -135,7 +135,7 @@ def _claims_by_type(results: Results) -> list[Claim]:
             f"Of 150 requests on 8 servers, {placer} accepts {' / '.join(map(str, published))} by "
             f"type (matched within {_TOLERANCE})."
         )
-        misses = map(_shifted, counts, published)
+        misses = map(_shifted, counts, published, strict=True)
         found.append(Claim("Fig. 5", statement, text, within(misses, _TOLERANCE)))
     counts, text = _counts(part, HOLU)
     even = sum(count.mean for count in counts) / len(counts)

@@ -37,7 +37,7 @@ class Requests:
     fingerprint: str
 
     @classmethod
-    def of(cls, workload: Workload) -> "Requests":
+    def of(cls, workload: Workload) -> Requests:
         text = workload.model_dump_json().encode()
         return cls(workload.kind, gzip.compress(text, 1, mtime=0), digest([text]))
 

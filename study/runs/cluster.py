@@ -57,7 +57,7 @@ def _pack(cell: Cell) -> bytes:
 def _connect(address: str) -> Any:
     try:
         from distributed import Client
-        from distributed.comm import get_address_host
+        from distributed.comm.addressing import get_address_host
     except ImportError:
         raise InputError("--scheduler needs Dask: pip install 'slicebed[dask]'") from None
     try:
@@ -67,9 +67,7 @@ def _connect(address: str) -> Any:
         raise InputError(f"--scheduler {address}: no Dask scheduler answers: {error}") from None
 
 
-def run_on_dask(
-    cells: Sequence[Cell], address: str
-) -> Generator[tuple[Cell, Finished | Failure], None, None]:
+def run_on_dask(cells: Sequence[Cell], address: str) -> Generator[tuple[Cell, Finished | Failure]]:
     """Yield each cell with its outcome as it finishes. Dask reruns the cells of a lost worker."""
     with _connect(address) as client:
         from distributed import KilledWorker, as_completed

@@ -25,7 +25,7 @@ class Workers:
         if self.jobs < 1:
             raise InputError(f"a study needs at least one job, not {jobs}")
 
-    def run(self, cells: Sequence[Cell]) -> Generator[tuple[Cell, Finished | Failure], None, None]:
+    def run(self, cells: Sequence[Cell]) -> Generator[tuple[Cell, Finished | Failure]]:
         if self.scheduler and cells:
             return run_on_dask(cells, self.scheduler)
         return run_locally(run_cell, cells, self.jobs)
@@ -68,7 +68,7 @@ def run_study(
 def _recall(cell: Cell, folder: Path) -> Run | None:
     try:
         run = Run.model_validate_json((folder / f"{cell.stem}.json").read_bytes())
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None
     return run if (folder / run.result_file).is_file() else None
 

@@ -131,7 +131,14 @@ def test_a_link_measured_as_slow_is_booked_at_its_real_capacity(build, tmp_path)
 def test_a_wider_beam_finds_cheaper_embeddings():
     workload = preset("virne-geant").with_requests(count=30, lifetime=1e-3, bw=(1, 9)).draw(0)
     narrow, wide = (
-        sum(map(network_cost, workload.requests, outcomes(workload, f"beam@width={width}")))
+        sum(
+            map(
+                network_cost,
+                workload.requests,
+                outcomes(workload, f"beam@width={width}"),
+                strict=True,
+            )
+        )
         for width in (1, 64)
     )
     assert wide < 0.98 * narrow

@@ -103,7 +103,7 @@ def _worker() -> Iterator[Connection]:
 def _lost_worker_explained() -> Iterator[None]:
     try:
         yield
-    except (EOFError, ConnectionError):
+    except EOFError, ConnectionError:
         raise SlicebedError(
             "a training worker ended unexpectedly; run the same command again to resume"
         ) from None

@@ -43,14 +43,14 @@ class Effort(NamedTuple):
     optional: int = 0  # A thorough search runs this many rescue passes whatever has been found.
 
     @classmethod
-    def full(cls, width: int) -> "Effort":
+    def full(cls, width: int) -> Effort:
         """A narrow pass sets a bound for the wide ones; a hard request gets two more."""
         narrow, half = max(1, width // 8), max(1, width // 2)
         rescues = Pass(2 * width, 3, rescue=True), Pass(half, 0, thin=False, rescue=True)
         return cls((Pass(narrow, 1), Pass(width, 0), Pass(half, 2), *rescues), tiers=6, optional=1)
 
     @classmethod
-    def quick(cls, width: int) -> "Effort":
+    def quick(cls, width: int) -> Effort:
         """One pass, and a second for a hard request: for training."""
         return cls((Pass(width, 0), Pass(width, 1, rescue=True)), tiers=2)
 

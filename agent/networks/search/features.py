@@ -23,7 +23,7 @@ class Shape(NamedTuple):
     betweenness: Floats  # (nodes,)
 
     @classmethod
-    def of(cls, substrate: Substrate) -> "Shape":
+    def of(cls, substrate: Substrate) -> Shape:
         graph = len(substrate.nodes), substrate.graph.ends
         return cls(graph[1], laplacian_weights(*graph), degree(*graph), betweenness(*graph))
 

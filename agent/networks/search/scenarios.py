@@ -69,7 +69,8 @@ def draw_scenario(
 
 
 def _draw_substrate(rng: np.random.Generator, topologies: Sequence[str], uneven: bool) -> Substrate:
-    family, seed = rng.choice(list(FAMILIES), p=list(FAMILIES.values())), int(rng.integers(2**31))
+    family = str(rng.choice(list(FAMILIES), p=list(FAMILIES.values())))
+    seed = int(rng.integers(2**31))
     nodes, hubs = int(rng.integers(24, 65)), int(rng.integers(5, 12))
     topology = {
         "real": f"topohub:{rng.choice(topologies)}",

@@ -10,7 +10,7 @@ from slicebed.model.topology.formats.speeds import mbps_in
 from slicebed.model.topology.graph import Site, Span
 
 _COORDINATE_KEYS = [("longitude", "latitude"), ("lon", "lat"), ("x", "y")]
-_ROLES: dict[str, Role] = {role: role for role in get_args(Role)}
+_ROLES: dict[str, Role] = {role: role for role in get_args(Role.__value__)}
 _BANDWIDTH_KEYS = ["bw", "bandwidth", "capacity"]
 _SPEED_LABEL_KEYS = ["linklabel", "linktype"]
 
@@ -76,7 +76,7 @@ def _is_fraction(value: object) -> bool:
 def _finite(value: Any) -> float | None:
     try:
         number = float(value)
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         return None
     return number if math.isfinite(number) else None
 
