@@ -48,7 +48,7 @@ class Hyperparameters:
     memory: int = 100_000  # steps
 
 
-CANDIDATES = Hyperparameters(40_000, (3e-3, 5e-5), (0.3, 0.1), 0.9, 256, 8, 4)
+CANDIDATES = Hyperparameters(300_000, (3e-3, 5e-5), (0.3, 0.1), 0.9, 256, 8, 4)
 FINE_TUNING = Hyperparameters(10_000, (2e-4, 2e-5), (0.1, 0.1), 0.9, 256, 8, 4)
 PAPER = Hyperparameters(200_000, (5e-3, 5e-3), (1.0, 0.02), 0.99, 64, 16, 4)
 

@@ -30,7 +30,7 @@ def test_where_links_bind_it_is_only_a_bound(star, chain):
 
 def test_no_placer_passes_it_and_saddqn_comes_near(star, chain):
     shares = []
-    for rng in map(np.random.default_rng, range(4)):
+    for rng in map(np.random.default_rng, range(16)):
         requests = [
             chain(2, rng.uniform(0.03, 0.15), priority=int(rng.integers(1, 4))) for _ in range(20)
         ]

@@ -159,7 +159,7 @@ def test_paper_weights_do_not_serve_another_number_of_servers(star, chain):
 
 def test_placing_does_not_import_torch():
     script = (
-        "import sys, slicebed; slicebed.place(slicebed.draw_workload('saddqn'));"
+        "import sys, slicebed; slicebed.place(slicebed.draw_workload(preset='saddqn'));"
         "sys.exit('torch' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0

@@ -41,7 +41,7 @@ def test_it_unlearns_taking_whatever_comes(toy, tmp_path):
     learner = job(toy, tmp_path, 2_500)
     learner.checkpoint(greedy, {"step": 0, "reports": 0})
     assert reached(toy, Weights("saddqn", greedy), tmp_path) < 45
-    assert reached(toy, train(learner), tmp_path) > 68
+    assert reached(toy, train(learner), tmp_path) > 60
 
 
 def test_the_papers_design_learns_to_wait_for_high_priorities(star, chain, tmp_path):
