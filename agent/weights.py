@@ -46,8 +46,6 @@ def load_weights(path: Path | str | None, agent: str | None = None) -> Weights:
     """Read `path`, or without one the shipped weights of `agent`, and check whose they are."""
     path = SHIPPED / f"{agent}.safetensors" if path is None else Path(path)
     try:
-        if not path.is_file():
-            raise InputError(f"{path}: there is no such weights file")
         path.open("rb").close()  # safetensors reports every failure to open as a missing file.
         with safe_open(path, framework="numpy") as file:
             text = (file.metadata() or {}).get("slicebed")
@@ -64,6 +62,8 @@ def load_weights(path: Path | str | None, agent: str | None = None) -> Weights:
             raise InputError(f"{path}: the weights are damaged; their checksum does not match")
     except InputError:
         raise
+    except FileNotFoundError, IsADirectoryError:
+        raise InputError(f"{path}: there is no such weights file") from None
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror or error}") from None
     except (SafetensorError, ValueError, KeyError, TypeError) as error:

@@ -45,7 +45,7 @@ class Rejection:
     reason: str
 
 
-type Outcome = Placement | Rejection
+Outcome = Placement | Rejection
 
 
 @dataclass(frozen=True, slots=True)

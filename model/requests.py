@@ -130,4 +130,4 @@ class NetworkRequest(_Timed):
         )
 
 
-type Request = ChainRequest | NetworkRequest
+Request = ChainRequest | NetworkRequest

@@ -92,7 +92,7 @@ class NetworkWorkload(_Common):
         return self
 
 
-type Workload = ChainWorkload | NetworkWorkload
+Workload = ChainWorkload | NetworkWorkload
 WORKLOADS: dict[str, type[Workload]] = {"chains": ChainWorkload, "networks": NetworkWorkload}
 
 

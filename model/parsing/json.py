@@ -1,7 +1,6 @@
 """JSON, without repeated keys, unbounded nesting or endless lists."""
 
 import json
-import re
 from collections import Counter
 from typing import Any
 
@@ -39,7 +38,7 @@ def parse_json(data: bytes) -> Any:
 def _cause(error: json.JSONDecodeError, rest: str) -> str:
     if rest.startswith(("//", "/*", "#")):
         return "it allows no comments"
-    if re.match(r",\s*[]}]", error.doc[: error.pos].rstrip()[-1:] + rest[:99]):
+    if error.msg.startswith("Illegal trailing comma"):
         return "remove the comma before the closing bracket"
     return f"{error.msg.removesuffix(' at').lower()}, at {rest[:20]!r}"
 

@@ -24,7 +24,7 @@ lazy from slicebed.study.emulation_tables import flow_table, rejection_table
 
 _Workload = Annotated[
     Path | None,
-    typer.Argument(metavar="[WORKLOAD]", help="A workload; without one, the built-in example."),
+    typer.Argument(metavar="WORKLOAD", help="A workload; without one, the built-in example."),
 ]
 _Placement = Annotated[
     Path | None, typer.Option(metavar="RESULT", help="Run these decisions, and not a placer's.")

@@ -29,7 +29,7 @@ def command(
     path: Annotated[
         Path | None,
         typer.Argument(
-            metavar="[WORKLOAD]",
+            metavar="WORKLOAD",
             help="Train on requests drawn like these, in place of many random scenarios.",
         ),
     ] = None,
