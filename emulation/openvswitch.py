@@ -1,6 +1,5 @@
 """A private Open vSwitch: its two daemons, its bridges, and its sockets' buffers."""
 
-import ctypes
 import os
 import re
 import select
@@ -13,6 +12,7 @@ from pathlib import Path
 
 from slicebed.controller.fabric import Cable, Fabric, Port
 from slicebed.emulation.commands import load_module, run
+from slicebed.emulation.pidfd import copy_descriptor, open_process
 from slicebed.emulation.scheduling import Urgency, favour, prioritise
 from slicebed.model.errors import SlicebedError
 from slicebed.traffic.wire import (
@@ -20,14 +20,12 @@ from slicebed.traffic.wire import (
     SEND_BUFFER_BYTES,
     SO_RCVBUFFORCE,
     SO_SNDBUFFORCE,
-    checked,
     take_drops,
 )
 
 _START_SECONDS = 60.0
 _LONGEST_COMMAND = 20_000  # Words in one call of ovs-vsctl.
 _FEW_PORTS = 64  # With more to poll, the userspace daemon is busy all the time.
-_SYS_PIDFD_GETFD = 438  # The same on every architecture.
 
 _SETTINGS = [
     "other_config:n-handler-threads=1",
@@ -194,13 +192,11 @@ def _packet_sockets(pid: int) -> Iterator[socket.socket]:
     """
     rows = Path(f"/proc/{pid}/net/packet").read_text().splitlines()[1:]
     names = {f"socket:[{row.split()[-1]}]" for row in rows}
-    libc = ctypes.CDLL(None, use_errno=True)
-    process = os.pidfd_open(pid)
+    process = open_process(pid)
     try:
         for link in Path(f"/proc/{pid}/fd").iterdir():
             with suppress(FileNotFoundError):
                 if str(link.readlink()) in names:
-                    copy = libc.syscall(_SYS_PIDFD_GETFD, process, int(link.name), 0)
-                    yield socket.socket(fileno=checked(copy))
+                    yield socket.socket(fileno=copy_descriptor(process, int(link.name)))
     finally:
         os.close(process)

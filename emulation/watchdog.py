@@ -1,10 +1,10 @@
 """Noticing at once when one of a testbed's processes dies."""
 
-import os
 import select
 import threading
 from collections.abc import Callable
 
+from slicebed.emulation.pidfd import open_process
 from slicebed.model.errors import SlicebedError
 
 _TICK_MS = 200
@@ -25,7 +25,7 @@ class Watchdog:
     def watch(self, pid: int, cause: Callable[[], str]) -> None:
         """Fail with the message `cause()` if the process ends."""
         try:
-            self._causes[os.pidfd_open(pid)] = cause
+            self._causes[open_process(pid)] = cause
         except ProcessLookupError:
             raise SlicebedError(cause()) from None
 

@@ -20,8 +20,6 @@ SO_RCVBUFFORCE = 33
 BUFFER_BYTES = 32 << 20  # A limit only: memory is taken as frames wait.
 SEND_BUFFER_BYTES = 512 << 20  # A frame in a link's queue counts against its sender.
 
-_CLONE_NEWNET = 0x40000000
-_ETH_P_ALL = 3
 _SO_ATTACH_FILTER = 26
 _SOL_PACKET = 263
 _PACKET_RX_RING = 5
@@ -61,11 +59,11 @@ def inside(pid: int) -> Iterator[None]:
         Path("/proc/thread-self/ns/net").open("rb") as home,
         Path(f"/proc/{pid}/ns/net").open("rb") as away,
     ):
-        checked(_libc.setns(away.fileno(), _CLONE_NEWNET))
+        os.setns(away.fileno(), os.CLONE_NEWNET)
         try:
             yield
         finally:
-            checked(_libc.setns(home.fileno(), _CLONE_NEWNET))
+            os.setns(home.fileno(), os.CLONE_NEWNET)
 
 
 def checked(result: int) -> int:
@@ -118,7 +116,7 @@ class Ring:
             _libc.setsockopt(self.socket.fileno(), _SOL_PACKET, _PACKET_RX_RING, shape, len(shape))
         )
         self._memory = mmap.mmap(self.socket.fileno(), self._size)
-        self.socket.bind((interface.name, _ETH_P_ALL))
+        self.socket.bind((interface.name, socket.ETH_P_ALL))
 
     def read(self) -> list[tuple[float, bytes, int]]:
         """Return each waiting frame: arrival (s, monotonic clock), bytes kept, and full length."""
