@@ -79,11 +79,12 @@ def baselines(seeds: range, weights: Path | None) -> Table:
 
 def families(seeds: range, weights: Path | None) -> Table:
     """Random types, substrates and loads."""
-    yield "Family", "Over `bestfit`", "Over `network=none`"
+    placers = ("bestfit", "saddqn@network=untrained", "saddqn@network=none")
+    yield "Family", *(f"Over `{placer.removeprefix('saddqn@')}`" for placer in placers)
     for name, family in FAMILIES.items():
         workloads = [draw_scenario(seed, family)[0] for seed in seeds]
         ours = _runs(workloads, "saddqn", weights)
-        rivals = [_runs(workloads, placer) for placer in ("bestfit", "saddqn@network=none")]
+        rivals = [_runs(workloads, placer) for placer in placers]
         yield name, *(_gain(ours, theirs, "priority_sum") for theirs in rivals)
 
 
