@@ -1,11 +1,13 @@
 """Placing a workload on the analytic model."""
 
+import operator
 from pathlib import Path
 
 from slicebed.agent.online import run_online
 from slicebed.agent.registry import DEFAULT, PlacerSpec, make_placer, spec_name
 from slicebed.model.result import Result
 from slicebed.model.workload import Workload
+lazy from slicebed.study.runs.warming import load_helpers
 
 
 def place(
@@ -22,5 +24,8 @@ def place(
     `Placer`. With `headroom`, chains are sized to beat their deadlines by that share.
     """
     placer = placer or DEFAULT[workload.kind]
+    seed = operator.index(seed)  # A result cannot be saved with one of NumPy's integers.
     chosen = make_placer(placer, workload, None if weights is None else Path(weights), seed)
+    if not type(chosen).__module__.startswith("slicebed."):
+        load_helpers(workload)
     return run_online(workload, chosen, headroom, spec_name(placer))

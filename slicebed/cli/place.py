@@ -1,16 +1,20 @@
 """`slicebed place`."""
 
 import json
+import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from slicebed.cli.options import AsJson, PlacerName, Seed, WeightsFile, WorkloadFile
+lazy from slicebed.agent.online import REFUSED
 lazy from slicebed.api.place import place
 lazy from slicebed.model.files import check_output
 lazy from slicebed.model.metrics import metrics
+lazy from slicebed.model.placement import Rejection
 lazy from slicebed.model.reading import load_workload
+lazy from slicebed.model.result import Result
 
 HEADLINES = {
     "priority_sum": "Priority sum",
@@ -35,6 +39,7 @@ def command(
     check_output(out, path, weights)
     result = place(workload, placer, weights=weights, seed=seed)
     result.save(out)
+    _warn_of_refusals(result)
     found = metrics(workload, result)
     if as_json:
         print(json.dumps(found, indent=2, ensure_ascii=False))
@@ -44,3 +49,18 @@ def command(
         if key in found:
             print(f"  {label:<26}{found[key]:,.6g}")
     print(f"Result: {out}")
+
+
+def _warn_of_refusals(result: Result) -> None:
+    causes = [
+        f"request {decision.id}{decision.outcome.reason.removeprefix(REFUSED)}"
+        for decision in result.decisions
+        if isinstance(decision.outcome, Rejection)
+        and str(decision.outcome.reason).startswith(REFUSED)
+    ]
+    if causes:
+        print(
+            f"The ledger refused {len(causes):,} of the placements, which count as rejections. "
+            f"The first was for {causes[0]}",
+            file=sys.stderr,
+        )

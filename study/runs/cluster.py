@@ -4,6 +4,7 @@ import logging
 import pickle
 import threading
 from collections.abc import Generator, Sequence
+from types import LazyImportType, ModuleType
 from typing import Any
 
 from slicebed.model.errors import InputError, SlicebedError
@@ -38,16 +39,27 @@ def _run_apart(packed: bytes) -> Finished | Failure:
     return worker.answer()
 
 
+def _fully_loaded(placer: type) -> list[ModuleType]:
+    """Return a placer's own modules with their lazy imports carried out, as none can be pickled."""
+    modules = own_modules(placer)
+    for module in modules:
+        for name, value in list(vars(module).items()):
+            if isinstance(value, LazyImportType):
+                setattr(module, name, value.resolve())
+    return modules if modules == own_modules(placer) else _fully_loaded(placer)
+
+
 def _pack(cell: Cell) -> bytes:
     """Serialise a cell with the code of a user's placer, which the workers do not have."""
     import cloudpickle  # type: ignore[import-untyped]
 
-    modules = own_modules(cell.entrant.own) if cell.entrant.own else []
-    for module in modules:
-        cloudpickle.register_pickle_by_value(module)
+    modules: list[ModuleType] = []
     try:
+        modules = _fully_loaded(cell.entrant.own) if cell.entrant.own else []
+        for module in modules:
+            cloudpickle.register_pickle_by_value(module)
         return bytes(cloudpickle.dumps(cell))
-    except (pickle.PicklingError, TypeError) as error:
+    except (pickle.PicklingError, TypeError, ImportError) as error:
         raise InputError(f"{cell.entrant.name} cannot be sent to other machines: {error}") from None
     finally:
         for module in modules:

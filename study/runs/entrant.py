@@ -18,7 +18,8 @@ from slicebed.agent.registry import (
 )
 from slicebed.model.errors import InputError
 from slicebed.model.workload import Workload
-from slicebed.study.runs.provenance import digest, own_modules
+from slicebed.study.runs.provenance import digest, own_files
+lazy from slicebed.study.runs.warming import load_helpers
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,7 @@ class Entrant:
     def _construct(self, workload: Workload, seed: int, weights: Path | None) -> Placer[Any]:
         if self.own is None:
             return make_placer(self.spec, workload, weights, seed)
+        load_helpers(workload)
         options = split_spec(self.spec)[1]
         return self.own(replace(Context.of(workload, seed), weights=weights, options=options))
 
@@ -75,14 +77,15 @@ def enter(spec: PlacerSpec, example: Workload, name: str = "") -> Entrant:
     else:
         own = find_placer(base) if isinstance(spec, str) else spec
         check_placer(own, base, example, options)
+        load_helpers(example)
         sources = _sources(own)
     fingerprint = digest([bare.encode(), weights.content if weights else b"", *sources])
     return Entrant(name, bare, fingerprint, weights, own)
 
 
 def _sources(placer: type) -> list[bytes]:
-    modules = own_modules(placer)
-    if not modules or "<locals>" in placer.__qualname__:
+    files = own_files(placer)
+    if not files or "<locals>" in placer.__qualname__:
         # No file says what this class does, so no earlier result may stand in for it.
         return [secrets.token_bytes()]
-    return [Path(str(module.__file__)).read_bytes() for module in modules]
+    return [file.read_bytes() for file in files]

@@ -1,9 +1,10 @@
 """What a result depends on: the versions of the libraries, and the code that decided."""
 
+import ast
 import hashlib
 import platform
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -42,16 +43,60 @@ def versions() -> dict[str, str]:
 def own_modules(placer: type) -> list[ModuleType]:
     """Return the loaded modules of a user's placer: its package, and the files beside that."""
     package = placer.__module__.partition(".")[0]
-    home = getattr(sys.modules.get(placer.__module__), "__file__", None)
-    if home is None or package == "slicebed":
+    root = _root(placer)
+    if root is None:
         return []
-    root = Path(home).parents[placer.__module__.count(".") + home.endswith("__init__.py")]
     found = []
     for name, module in sorted(sys.modules.copy().items()):
         path = Path(str(getattr(module, "__dict__", {}).get("__file__")))
         top = name.partition(".")[0]
         beside = path.is_relative_to(root / top) or path == root / f"{top}.py"
-        installed = root.name in ("site-packages", "dist-packages") or top == "slicebed"
-        if path.suffix == ".py" and (top == package or (beside and not installed)):
+        if path.suffix == ".py" and (top == package or (beside and not _installed(top, root))):
             found.append(module)
     return found
+
+
+def own_files(placer: type) -> list[Path]:
+    """Return the source files of a user's placer, with those that it has yet to import."""
+    package = placer.__module__.partition(".")[0]
+    root = _root(placer)
+    if root is None:
+        return []
+    files = [Path(str(module.__file__)) for module in own_modules(placer)]
+    for file in files:
+        for module in _imported(file, root):
+            top = module.parts[0]
+            if top == package or not _installed(top, root):
+                forms = (root / module).with_suffix(".py"), root / module / "__init__.py"
+                files += [form for form in forms if form not in files and form.is_file()]
+    return sorted(files)
+
+
+def _root(placer: type) -> Path | None:
+    """Return the folder from which a user's placer was imported, if it has a file."""
+    home: str | None = getattr(sys.modules.get(placer.__module__), "__file__", None)
+    if home is None or placer.__module__.partition(".")[0] == "slicebed":
+        return None
+    return Path(home).parents[placer.__module__.count(".") + home.endswith("__init__.py")]
+
+
+def _installed(package: str, root: Path) -> bool:
+    return root.name in ("site-packages", "dist-packages") or package == "slicebed"
+
+
+def _imported(file: Path, root: Path) -> Iterator[Path]:
+    """Yield, as paths from `root`, the modules and packages that `file` may import at any time."""
+    try:
+        tree = ast.parse(file.read_bytes())
+    except SyntaxError:  # The cell that imports it fails, and says why.
+        return
+    folders = file.relative_to(root).parts[:-1] if file.is_relative_to(root) else ()
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            start: list[str] = []
+            if isinstance(node, ast.ImportFrom):
+                start += folders[: len(folders) + 1 - node.level] if node.level else ()
+                start += node.module.split(".") if node.module else ()
+            for alias in node.names:
+                module = Path(*start, *alias.name.split("."))
+                yield from (module, *module.parents[:-1])

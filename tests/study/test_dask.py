@@ -14,6 +14,7 @@ from slicebed.model.errors import InputError, SlicebedError
 from slicebed.model.workload import save_workload
 from slicebed.study.comparison.trials import make_trials
 from slicebed.study.runs import cluster
+from slicebed.study.runs.cell import Cell
 from slicebed.study.runs.entrant import enter
 from slicebed.study.runs.runner import Workers, run_study
 from tests.study.processes import DICE, is_running, parent_of, started, wait_for
@@ -102,3 +103,21 @@ def test_an_address_of_the_wrong_kind_gets_one_message(cli, networks, tmp_path):
     options = "--placers", "nrm", "--scheduler", "http://127.0.0.1:1", "--out", "study"
     done = cli("compare", "networks.json", *options, status=2)
     assert "unknown address scheme 'http'" in done.stderr.splitlines()[-1]
+
+
+def test_lazy_imports_travel_with_a_placer(networks, tmp_path, monkeypatch):
+    (tmp_path / "far_words.py").write_text("WHY = 'no'\n")
+    (tmp_path / "far_helper.py").write_text(
+        "lazy from far_words import WHY\ndef why(): return WHY\n"
+    )
+    (tmp_path / "far_placer.py").write_text(
+        "lazy from far_helper import why\n"
+        "from slicebed import Placer, Rejection\n"
+        "class Mine(Placer):\n"
+        "    def place(self, request, resources): return Rejection(why())\n"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    (trial,) = make_trials([networks], range(1), None, redraw=False)
+    packed = cluster._pack(Cell(trial, enter("far_placer:Mine", networks)))
+    script = "import pickle, sys; print(pickle.load(sys.stdin.buffer).entrant.own.place(0, 0, 0))"
+    assert b"'no'" in subprocess.check_output([sys.executable, "-c", script], input=packed)

@@ -69,6 +69,29 @@ def test_an_edited_placer_is_another_placer(networks, tmp_path, monkeypatch):
     assert enter("edited_placer:Mine", networks).fingerprint != before
 
 
+@pytest.mark.parametrize(
+    ("name", "line", "helper"),
+    [
+        ("late_a", "lazy import tuning_a", "tuning_a.py"),
+        ("late_b", "def tune():\n    from tuning_b import LIMIT", "tuning_b.py"),
+        ("late_c.placer", "lazy from . import tuning", "late_c/tuning.py"),
+    ],
+)
+def test_a_file_that_is_imported_late_is_part_of_the_placer(
+    name, line, helper, networks, tmp_path, monkeypatch
+):
+    (tmp_path / helper).parent.mkdir(exist_ok=True)
+    (tmp_path / helper).write_text("LIMIT = 1\n")
+    (tmp_path / f"{name.replace('.', '/')}.py").write_text(
+        f"{line}\nfrom slicebed import Placer\nclass Mine(Placer):\n    place = None\n"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    before = enter(f"{name}:Mine", networks).fingerprint
+    assert enter(f"{name}:Mine", networks).fingerprint == before
+    (tmp_path / helper).write_text("LIMIT = 2\n")
+    assert enter(f"{name}:Mine", networks).fingerprint != before
+
+
 def test_weights_travel_with_their_placer(study, networks):
     shipped, given = study("inds", f"inds@weights={SHIPPED}/inds.safetensors", seeds=1).runs
     assert shipped.decisions_digest == given.decisions_digest != ""
