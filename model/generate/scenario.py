@@ -58,9 +58,11 @@ class Scenario(Record):
         return checked(WORKLOADS[self.kind], fields)
 
     def draw_requests(self, substrate: Substrate, seed: int) -> dict[str, Any]:
-        """Return a workload's `requests` and, for chains as in the SADDQN paper, its `horizon`."""
+        """Return a workload's `requests` and its `horizon`, which networks that leave lack."""
         if isinstance(self.requests, NetworkTraffic):
-            return {"requests": draw_networks(self.requests, seed)}
+            networks = draw_networks(self.requests, seed)
+            horizon = None if self.requests.lifetime else len(networks)
+            return {"requests": networks, "horizon": horizon}
         chains = draw_chains(self.requests, substrate, seed)
         return {"requests": chains, "horizon": len(chains)}
 

@@ -133,3 +133,8 @@ def test_requests_drawn_like_others_are_fresh_and_alike():
 def test_wrong_settings_are_explained(options, cause):
     with pytest.raises(InputError, match=cause):
         draw_workload(**options)
+
+
+def test_networks_that_never_leave_say_how_many_will_come():
+    assert preset("inds").with_requests(count=40).draw().horizon == 40
+    assert preset("virne").with_requests(count=40).draw().horizon is None
