@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from slicebed.model.calibration import Calibration
+from slicebed.model.errors import InputError
 from slicebed.model.schema import Floats
 from slicebed.model.substrate import Substrate
 from slicebed.model.workload import ChainWorkload
@@ -17,6 +18,8 @@ def priority_bound(workload: ChainWorkload, real: Calibration | None = None) -> 
     gateway. The servers' interfaces are then pooled and filled as a fractional knapsack. The bound
     is loose where VNFs name their servers, or where CPU runs out before the interfaces do.
     """
+    if workload.kind != "chains":
+        raise InputError("only chains have priorities to bound, and this workload holds networks")
     switches = _fewest_switches(workload.substrate)
     if switches is None:
         return 0

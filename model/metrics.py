@@ -9,7 +9,7 @@ from slicebed.model import cost
 from slicebed.model.bound import priority_bound
 from slicebed.model.delay import mean_delay
 from slicebed.model.placement import Placement, Slice
-from slicebed.model.replay import still_present
+from slicebed.model.replay import check_belonging, still_present
 from slicebed.model.requests import ChainRequest, NetworkRequest
 from slicebed.model.result import Result
 from slicebed.model.workload import ChainWorkload, NetworkWorkload, Workload
@@ -23,6 +23,7 @@ def metrics(workload: Workload, result: Result) -> Metrics:
 
     A mean over nothing, such as the delay of a type of which no chain was accepted, is left out.
     """
+    check_belonging(workload, result)
     accepted = sum(decision.accepted for decision in result.decisions)
     counts = {
         "requests": len(workload.requests),

@@ -11,6 +11,16 @@ from slicebed.model.result import Result
 from slicebed.model.workload import Workload
 
 
+def check_belonging(workload: Workload, result: Result) -> None:
+    """Raise `InvalidPlacement` unless `result` decides each request of `workload`, once."""
+    listed = Counter(decision.id for decision in result.decisions)
+    for request in workload.requests:
+        if (times := listed.pop(request.id, 0)) != 1:
+            raise InvalidPlacement(f"request {request.id!r} has {times} decisions, not one")
+    if listed:
+        raise InvalidPlacement(f"the workload has no request {next(iter(listed))!r}")
+
+
 def replay(
     workload: Workload, result: Result, ledger: Ledger | None = None
 ) -> Iterator[tuple[Event, Placement | None]]:
@@ -20,13 +30,7 @@ def replay(
     first broken constraint.
     """
     ledger = ledger or Ledger(workload)
-    listed = Counter(decision.id for decision in result.decisions)
-    for request in workload.requests:
-        if (times := listed.pop(request.id, 0)) != 1:
-            raise InvalidPlacement(f"request {request.id!r} has {times} decisions, not one")
-    if listed:
-        raise InvalidPlacement(f"the workload has no request {next(iter(listed))!r}")
-
+    check_belonging(workload, result)
     outcomes = {each.id: iter((each.outcome, *each.resizes)) for each in result.decisions}
     for event in events(workload.requests):
         name = event.request.id

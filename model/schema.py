@@ -56,6 +56,14 @@ def _within_a_packet(bits: int) -> int:
     return bits
 
 
+def _in_per_cent(percentile: float) -> float:
+    if percentile < 1:
+        raise ValueError(
+            f"a percentile is in per cent: write {100 * percentile:g}, not {percentile}"
+        )
+    return percentile
+
+
 type Id = Annotated[int | str, BeforeValidator(plain_id)]
 type Name = Annotated[str, Field(max_length=limits.NAME_LENGTH)]
 type Real = Annotated[
@@ -66,7 +74,9 @@ type Positive = Annotated[float, Field(gt=0, le=limits.MAGNITUDE), BeforeValidat
 type Share = Annotated[float, Field(gt=0, le=1), BeforeValidator(_number)]
 type Count = Annotated[int, Field(gt=0, le=int(limits.MAGNITUDE)), BeforeValidator(_whole)]
 type PacketBits = Annotated[Count, AfterValidator(_within_a_packet)]
-type Percentile = Annotated[float, Field(gt=0, lt=100), BeforeValidator(_number)]
+type Percentile = Annotated[
+    float, Field(gt=0, lt=100), BeforeValidator(_number), AfterValidator(_in_per_cent)
+]
 
 
 class Record(BaseModel):

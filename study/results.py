@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from statistics import fmean
 
+from slicebed.model.errors import InputError
+from slicebed.model.parsing.records import unknown_word
 from slicebed.study.intervals import Estimate, estimate
 from slicebed.study.runs.cell import Run
 from slicebed.study.tables import csv_text
@@ -76,6 +78,8 @@ class Results:
         )
 
     def _samples(self, metric: str, placer: str) -> _Samples:
+        if self.runs and placer not in self.placers:
+            raise InputError(unknown_word("placer", placer, self.placers))
         return {
             (run.workload, run.point, run.seed): run.values[metric]
             for run in self.runs

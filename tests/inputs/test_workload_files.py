@@ -62,6 +62,7 @@ def test_a_workload_means_the_same_however_it_is_saved(chains, write, name, save
         ("requests.0.rate", True, "requests[0].rate: expected a number, not true"),
         ("requests.0.rate", 1e300, "requests[0].rate: expected a finite number of at most 1e+15"),
         ("requests.0.deadline", "20 ms", "requests[0].deadline: expected a plain number, without"),
+        ("requests.0.percentile", 0.99, "requests[0].percentile: a percentile is in per cent"),
         ("requests.0.percentile", 100, "requests[0].percentile: expected a number below 100"),
         ("requests.1.packet_bits", 10**6, "requests[1].packet_bits: a packet of 1,000,000 bits is"),
         ("requests.0.vnfs", [], "requests[0].vnfs: the list is empty"),

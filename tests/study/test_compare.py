@@ -102,3 +102,9 @@ def test_bad_input_is_refused_before_anything_is_written(options, message, netwo
 def test_kinds_do_not_mix(chains, networks, tmp_path):
     with pytest.raises(InputError, match="one kind at a time"):
         compare([chains, networks], out=tmp_path)
+
+
+def test_a_misspelt_placer_in_a_query_is_named(chains, tmp_path):
+    results = compare(chains, "bestfit", out=tmp_path, seeds=1)
+    with pytest.raises(InputError, match="Did you mean 'bestfit'"):
+        results.mean("accepted", "best-fit")

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from slicebed.api.place import place
 from slicebed.model.bound import priority_bound
 from slicebed.model.calibration import Calibration
+from slicebed.model.errors import InputError, InvalidPlacement
 from slicebed.model.generate import preset
 from slicebed.model.metrics import metrics
 from slicebed.model.placement import Instance, Placement, Rejection
@@ -122,3 +123,11 @@ def test_servers_at_half_speed_bound_like_half_as_many():
     four = preset("saddqn").on("fattree:4:4").draw()
     halved = Calibration(server_speed={f"h{number}": 0.5 for number in range(1, 9)})
     assert priority_bound(eight, halved) == priority_bound(four) < priority_bound(eight)
+
+
+def test_a_result_of_another_workload_and_a_bound_on_networks_are_refused(networks):
+    result = place(networks.replace(requests=networks.requests[:-1]), "nrm")
+    with pytest.raises(InvalidPlacement, match="has 0 decisions"):
+        metrics(networks, result)
+    with pytest.raises(InputError, match="only chains have priorities"):
+        priority_bound(networks)
