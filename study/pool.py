@@ -30,9 +30,7 @@ class Failure:
 
 def usable_cores() -> int:
     """Count the cores that this process may run on."""
-    if sys.platform == "linux":
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    return os.process_cpu_count() or 1
 
 
 def _use_one_thread() -> None:
