@@ -94,7 +94,7 @@ class Vnf:
     def _apply(self, function: Function, frame: bytearray) -> bool:
         try:
             changed = function(bytes(frame))
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             raise RuntimeError(f"the function of {self.stage.name} raised {error!r}") from error
         if changed is None:
             return False

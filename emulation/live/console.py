@@ -2,6 +2,7 @@
 
 import os
 import signal
+import subprocess
 import sys
 import threading
 from collections.abc import Callable, Iterator
@@ -21,6 +22,7 @@ from mininet.cli import CLI  # noqa: E402
 from mininet.log import lg  # noqa: E402
 
 _MEASURE_SECONDS = 0.5
+_IPERF_SECONDS = 5
 _WELCOME = "Beside Mininet's commands: slices, rules, measure, add, remove, traffic. Try `help`."
 
 
@@ -99,6 +101,21 @@ class Console(CLI):  # type: ignore[misc]
     def do_pingall(self, line: str) -> None:
         """Ping between all hosts. Usage: pingall [TIMEOUT]"""
         super().do_pingall(line or "1")
+
+    def do_iperf(self, line: str) -> None:
+        """Measure the rate of TCP between two hosts. Usage: iperf [CLIENT SERVER]"""
+        # Mininet 2.3.0's own command waits for ever for a line that iperf 2.1 does not print.
+        hosts = [host.name for host in self.mn.hosts]
+        names = line.split() or [hosts[0], hosts[-1]]
+        if len(names) != 2 or not set(names) <= set(hosts):
+            raise InputError("usage: iperf [CLIENT SERVER], with the names of two hosts")
+        client, server = names
+        with self.mn[server].popen(["iperf", "-s"], stderr=subprocess.STDOUT) as listener:
+            try:
+                listener.stdout.readline()  # Its banner, once it listens.
+                self.default(f"{client} iperf -t {_IPERF_SECONDS} -c {server}")
+            finally:
+                listener.kill()
 
     def precmd(self, line: str) -> str:
         """Take # for a comment only at the start of a line, since ids and commands may hold one."""

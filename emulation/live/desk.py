@@ -72,18 +72,18 @@ class Desk:
 
     def measure(self, name: str, seconds: float) -> str:
         """Measure one slice while the others pause."""
-        key, testbed = self._running(name).request.id, self._testbed
+        held, testbed = self._running(name), self._testbed
         traffic = Traffic(seconds, dilation=self._session.dilation)
         testbed.discard()
         testbed.recorder.keeping = True
         try:
-            recording = measure(testbed, traffic, [key]).recording
+            recording = measure(testbed, traffic, [held.request.id]).recording
         finally:
             testbed.recorder.keeping = False
             self._resume()
         flows = summarise_flows(recording, self._workload.substrate, self._session.known)
         head = f"request {name}, {seconds:g} s at dilation {recording.dilation:g}"
-        return "\n".join([head, *map(_figures, flows)])
+        return "\n".join([head, *(_figures(held, flow) for flow in flows)])
 
     def add(self, name: str) -> str:
         """Place and install a request of the workload, or a new one of a type that it has."""
@@ -192,7 +192,7 @@ def _leg_title(held: Slice, position: int) -> str:
     return f"link {request.links[position].u}-{request.links[position].v}"
 
 
-def _figures(flow: FlowSummary) -> str:
+def _figures(held: Slice, flow: FlowSummary) -> str:
     parts = [f"{flow.sent:,} sent", f"{flow.delivered:,} delivered", f"{flow.lost:,} lost"]
     if flow.filtered:
         parts.append(f"{flow.filtered:,} dropped by a function")
@@ -206,7 +206,7 @@ def _figures(flow: FlowSummary) -> str:
             "deadline": chain.deadline,
         }
         parts += (f"{name} {_ms(delay)}" for name, delay in delays.items())
-    link = "" if flow.link is None else f"link {flow.link}: "
+    link = "" if flow.link is None else f"{_leg_title(held, flow.link)}: "
     return f"  {link}{', '.join(parts)}: {flow.verdict}"
 
 

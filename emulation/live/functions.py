@@ -29,7 +29,7 @@ def load(spec: str) -> Function:
     sys.modules[module_spec.name] = module = importlib.util.module_from_spec(module_spec)
     try:
         exec(compile(path.read_bytes(), path, "exec"), vars(module))
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise InputError(f"cannot load {path}: {type(error).__name__}: {error}") from None
     functions = {key: value for key, value in vars(module).items() if callable(value)}
     if name not in functions:

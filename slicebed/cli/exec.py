@@ -1,6 +1,7 @@
 """`slicebed exec`."""
 
 import os
+import signal
 from typing import Annotated
 
 import typer
@@ -20,4 +21,6 @@ def command(
 ) -> None:
     """Run a command on a node of a running testbed."""
     line = node_command(node, words, run=run)
+    for number in (signal.SIGPIPE, signal.SIGXFSZ):  # Or it inherits Python's SIG_IGN.
+        signal.signal(number, signal.SIG_DFL)
     os.execvp(line[0], line)

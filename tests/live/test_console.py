@@ -1,5 +1,6 @@
 """The CLI, from a script and on a terminal, and `exec` from beside it."""
 
+import json
 import os
 import pty
 import re
@@ -27,6 +28,8 @@ EMULATE = "emulate", "w.json", "--seconds", "0.2", "--cli"
 def test_mininets_commands_and_the_added_ones(cli, root, tmp_path):
     expected = {
         "pingall": r"0% dropped \(72/72",
+        "iperf h3 h4": r"connected with 10\.0\.0\.4 .*bits/sec",
+        "iperf h3 e1": r"\*\*\* usage: iperf",
         "net": r"h1 h1-eth0:e1-eth3",
         "dpctl dump-flows": r"\*\*\* e1 -+.*dl_dst=06:00:00:00:00:",
         "h1 timeout 60 tcpdump -n -c 2 udp": r"10\.0\.0\.9\.50000 > .*2 packets captured",
@@ -119,6 +122,7 @@ def test_ctrl_c_exec_and_a_dead_vnf_host(terminal, cli, tmp_path):
     on("h5", "tcpdump", "-c", "3", "-Z", "root", "-w", "seen.pcap")
     assert (tmp_path / "seen.pcap").stat().st_size > 3 * 500
     on("gw", "sh", "-c", "exit 7", status=7)
+    assert on("gw", "sh", "-c", "yes | head -1").stderr == ""
     assert "Did you mean 'h1'?" in on("H1", "true", status=2).stderr
 
     listing = subprocess.check_output(node_command("h5", ["ps", "-eo", "pid,comm"], run=run))
@@ -140,3 +144,16 @@ def test_exec_picks_the_only_testbed_and_never_guesses_among_several(monkeypatch
     with pytest.raises(InputError, match=r"(?s)2 testbeds are running.*--run 4"):
         door.find_door()
     assert door.find_door(42).pid == 42
+
+
+@pytest.mark.testbed
+def test_rules_and_measure_name_a_virtual_link_by_its_ends(cli, tmp_path):
+    def graph(first, second, amount):
+        nodes = [{"id": key, "cpu": amount} for key in (first, second)]
+        return {"nodes": nodes, "links": [{"u": first, "v": second, "bw": amount}]}
+
+    requests = [{"id": 1, "arrival": 0, **graph("web", "db", 1)}]
+    workload = {"kind": "networks", "substrate": graph("x", "y", 10), "requests": requests}
+    (tmp_path / "w.json").write_text(json.dumps(workload))
+    done = cli(*EMULATE, "--placer", "nrm", input="rules 1\nmeasure 1 0.2\n")
+    assert done.stdout.count("link web-db: ") == 2

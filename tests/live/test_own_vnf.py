@@ -72,6 +72,12 @@ def test_a_wrong_option_is_named(code, option, cause):
         checked_functions([option.format(code)], WORKLOAD)
 
 
+def test_a_file_that_exits_does_not_end_the_run_in_silence(code):
+    code.write_text("raise SystemExit(0)")
+    with pytest.raises(InputError, match=r"cannot load .*SystemExit"):
+        checked_functions([f"f0={code}:thin"], WORKLOAD)
+
+
 def test_a_file_that_does_not_load_is_named_with_its_line(code):
     code.write_text("def thin(frame):\nreturn frame\n")
     with pytest.raises(InputError, match=r"IndentationError.*line 2"):

@@ -1,5 +1,7 @@
 """One VNF's queue, without a network."""
 
+import sys
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -68,7 +70,10 @@ def test_a_function_may_drop_or_change_a_frame():
     assert vnf.counters.filtered == 1
 
 
-@pytest.mark.parametrize(("function", "said"), [(lambda f: 1 / 0, "raised"), (len, "must return")])
+@pytest.mark.parametrize(
+    ("function", "said"),
+    [(lambda f: 1 / 0, "raised"), (sys.exit, "raised SystemExit"), (len, "must return")],
+)
 def test_a_faulty_function_is_named(function, said):
     (vnf,) = vnfs_of(chain(0, [H1]), function=function)
     with pytest.raises(RuntimeError, match=f"the function of f0 {said}"):
