@@ -38,7 +38,7 @@ CHECKS = 6  # Fresh workloads on which fine-tuned weights must match those they 
 FIRST_SPREAD = 0.12  # The difference between a step's two rewards that is expected at first.
 # Nudges blur the limit on the bill, and a blurred limit is safest when it is lenient. So training
 # from nothing ends by raising the log price of detours for requests that come and go.
-DETOUR_MARKUP = 1.2
+DETOUR_MARKUP = 0.9
 
 
 class Settings(Record):
