@@ -22,6 +22,7 @@ LEAST_PRIORITY = 1e-3
 """As a share of the mean priority: even a request worth nothing may have idle capacity."""
 
 _ROUNDS = 6
+_REACH = 10.0  # Without a horizon, no forecast runs beyond this many times the requests seen.
 
 
 class Outlook(NamedTuple):
@@ -70,7 +71,9 @@ def _outlook(
     mean_stay = mean_priority = mean_size = leaving = 0.0
     for i in range(count):
         if lifetimes[i] < math.inf and gap > 0.0:
-            stays[i] = 1e-3 + min(lifetimes[i] / gap, remaining)
+            stays[i] = 1e-3 + min(
+                lifetimes[i] / gap, remaining if horizon >= seen else _REACH * seen
+            )
         else:  # Without a horizon, as many requests are expected again as have come so far.
             stays[i] = 1e-3 + (remaining if horizon >= seen else seen)
         leaving += (lifetimes[i] < math.inf) / count

@@ -181,3 +181,8 @@ def test_an_outside_check_confirms_the_priority_sum(shared, referee, tmp_path, n
     place(load_workload(path)).save(tmp_path / "result.json")
     verdict = referee(path, tmp_path / "result.json")
     assert verdict["priority_sum"] >= least * (verdict["priority_bound"] if least < 1 else 1)
+
+
+def test_a_few_early_requests_with_long_lives_foretell_no_shortage(root):
+    workload = load_workload(root / "examples/own_topology/chains.yaml")
+    assert all(decision.accepted for decision in place(workload, "saddqn").decisions)
