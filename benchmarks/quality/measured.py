@@ -21,8 +21,13 @@ def scenario(agent: str, seed: int) -> tuple[slicebed.Workload, slicebed.Calibra
     if find_placer(agent).kind == "chains":
         faults = slicebed.Calibration(server_speed={"h2": 0.8, "h5": 0.7})
         return slicebed.draw_workload(preset="saddqn", seed=seed), faults
+    # The requests stay, so that the links are full when the packets run.
     workload = slicebed.draw_workload(
-        "waxman:40:61", preset="virne-geant", seed=seed, requests={"count": 300}
+        "waxman:40:61",
+        preset="inds-table3",
+        seed=seed,
+        substrate={"cpu": (200, 500), "bw": (100, 200)},
+        requests={"count": 150, "bw": (5, 15)},
     )
     links = np.random.default_rng(seed).choice(len(workload.substrate.links), 6, replace=False)
     shares = {workload.substrate.link_name(link): 0.4 for link in links}
@@ -73,7 +78,7 @@ def main() -> None:
                     given.agent,
                     weights=weights,
                     faults=faults,
-                    seconds=1 if workload.kind == "chains" else 5,
+                    seconds=1 if workload.kind == "chains" else 3,
                     out=Path(folder, "run"),
                 )
             print(f"seed {seed}, {way}: {'; '.join(findings(run, faults))}", flush=True)
