@@ -45,7 +45,7 @@ def findings(run: slicebed.Emulation, faults: slicebed.Calibration) -> Iterator[
         yield f"priority served {served:g} of at most {bound}"
     true = faults.server_speed | faults.link_capacity
     if found := summary.calibration.server_speed | summary.calibration.link_capacity:
-        error = max(abs(share / true.get(name, 1) - 1) for name, share in found.items())
+        error = max(abs(found.get(name, 1) / true.get(name, 1) - 1) for name in found | true)
         yield f"calibration off by {error:.2%} at most"
 
 
