@@ -8,7 +8,6 @@ import mmap
 import os
 import socket
 import struct
-import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -29,7 +28,6 @@ _PACKET_IGNORE_OUTGOING = 23
 _TPACKET_V2 = 1
 _TP_STATUS_USER = 1
 _SLOT_HEADER = struct.Struct("4xIIH2xII")  # After the status: length, bytes kept, offset, s, ns.
-_STATUS_BYTE = 0 if sys.byteorder == "little" else 3
 _CLOCKS_VALID_NS = 20_000_000  # The calendar clock may be set at any time.
 _SLOT_OVERHEAD = 80  # The kernel's own headers, ahead of the frame.
 _BLOCK_BYTES = 1 << 16
@@ -116,14 +114,15 @@ class Ring:
             _libc.setsockopt(self.socket.fileno(), _SOL_PACKET, _PACKET_RX_RING, shape, len(shape))
         )
         self._memory = mmap.mmap(self.socket.fileno(), self._size)
+        self._words = memoryview(self._memory).cast("I")
         self.socket.bind((interface.name, socket.ETH_P_ALL))
 
     def read(self) -> list[tuple[float, bytes, int]]:
         """Return each waiting frame: arrival (s, monotonic clock), bytes kept, and full length."""
         memory, slot, step, size = self._memory, self._offset, self._slot_bytes, self._size
-        frames = []
+        words, frames = self._words, []
         for _ in range(size // step):
-            if not memory[slot + _STATUS_BYTE] & _TP_STATUS_USER:
+            if not words[slot // 4] & _TP_STATUS_USER:
                 break
             length, kept, start, seconds, nanoseconds = _SLOT_HEADER.unpack_from(memory, slot)
             stamp = seconds * 1_000_000_000 + nanoseconds
@@ -131,7 +130,9 @@ class Ring:
                 self._boot_ns, self._clocks_read_at = _boot_time_ns(), stamp
             start += slot
             frames.append(((stamp - self._boot_ns) * 1e-9, memory[start : start + kept], length))
-            memory[slot : slot + 4] = b"\0\0\0\0"
+            # One store hands the slot back. memcpy may write it twice, and on a full ring the
+            # second write can erase a new frame, which leaves reader and kernel out of step.
+            words[slot // 4] = 0
             slot = (slot + step) % size
         self._offset = slot
         return frames
