@@ -18,6 +18,16 @@ REFUSED = "the ledger refused the placement"
 """How the reason begins when a placer's answer broke a constraint."""
 
 
+def refusals(result: Result) -> dict[Id, str]:
+    """Return the ledger's cause for each request whose placement it refused on arrival."""
+    return {
+        decision.id: decision.outcome.reason.removeprefix(f"{REFUSED}: ")
+        for decision in result.decisions
+        if isinstance(decision.outcome, Rejection)
+        and str(decision.outcome.reason).startswith(REFUSED)
+    }
+
+
 class Dispatcher:
     """A placer with the ledger that keeps it honest.
 

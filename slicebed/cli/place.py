@@ -8,11 +8,10 @@ from typing import Annotated
 import typer
 
 from slicebed.cli.options import AsJson, PlacerName, Seed, WeightsFile, WorkloadFile
-lazy from slicebed.agent.online import REFUSED
+lazy from slicebed.agent.online import refusals
 lazy from slicebed.api.place import place
 lazy from slicebed.model.files import check_output
 lazy from slicebed.model.metrics import metrics
-lazy from slicebed.model.placement import Rejection
 lazy from slicebed.model.reading import load_workload
 lazy from slicebed.model.result import Result
 
@@ -52,15 +51,10 @@ def command(
 
 
 def _warn_of_refusals(result: Result) -> None:
-    causes = [
-        f"request {decision.id}{decision.outcome.reason.removeprefix(REFUSED)}"
-        for decision in result.decisions
-        if isinstance(decision.outcome, Rejection)
-        and str(decision.outcome.reason).startswith(REFUSED)
-    ]
-    if causes:
+    if causes := refusals(result):
+        request, cause = next(iter(causes.items()))
         print(
             f"The ledger refused {len(causes):,} of the placements, which count as rejections. "
-            f"The first was for {causes[0]}",
+            f"The first was for request {request}: {cause}",
             file=sys.stderr,
         )

@@ -12,9 +12,8 @@ from typing import Literal
 import numpy as np
 from pydantic import BaseModel
 
-from slicebed.agent.online import REFUSED, run_online
+from slicebed.agent.online import refusals, run_online
 from slicebed.model.metrics import metrics
-from slicebed.model.placement import Rejection
 from slicebed.model.result import Result
 from slicebed.model.schema import Kind
 from slicebed.model.workload import WORKLOADS, ChainWorkload, Workload
@@ -166,8 +165,5 @@ def _values(workload: Workload, result: Result) -> dict[str, float]:
     ):
         if part in values and values.get(whole):
             values[name] = values[part] / values[whole]
-    values["refused"] = sum(
-        isinstance(decision.outcome, Rejection) and decision.outcome.reason.startswith(REFUSED)
-        for decision in result.decisions
-    )
+    values["refused"] = len(refusals(result))
     return values
