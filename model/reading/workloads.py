@@ -9,7 +9,7 @@ from slicebed.model.parsing.records import checked, unknown_word
 from slicebed.model.parsing.source import collector_paused, naming
 from slicebed.model.topology.graph import check_size
 from slicebed.model.workload import WORKLOADS, ChainWorkload, NetworkWorkload, Workload
-lazy from slicebed.model.reading.shorthand import write_out
+lazy from slicebed.model.reading.shorthand import write_out  # The generators are slow to import.
 
 _SHORTHAND_KEYS = ["preset", "seed", "types"]
 
@@ -24,7 +24,6 @@ def load_workload(path: Path | str, seed: int | None = None) -> Workload:
         document = read_document(path)
         _check_outline(document)
         if not _is_written_out(document):
-            # The generators take longer to import than a usual workload takes to load.
             document = write_out(document, path.parent, seed)
         name = Path(path.name.removesuffix(".gz")).stem
         return checked(WORKLOADS[document["kind"]], {"name": name} | document)
