@@ -4,11 +4,11 @@ Each name is imported on first use, so that commands start fast.
 """
 
 lazy from slicebed.agent.chains.environment import CandidateEnv, ChainEnv
-lazy from slicebed.agent.chains.optimum import offline_optimum
 lazy from slicebed.agent.networks.environment import NetworkEnv
 lazy from slicebed.agent.networks.paths import embed, hosts_with_room
 lazy from slicebed.agent.placer import Context, Placer, read_options
 lazy from slicebed.agent.weights import Weights, load_weights
+lazy from slicebed.api.assess import metrics, offline_optimum, priority_bound, validate
 lazy from slicebed.api.compare import compare
 lazy from slicebed.api.doctor import doctor
 lazy from slicebed.api.emulate import Emulation, emulate
@@ -17,17 +17,14 @@ lazy from slicebed.api.place import place
 lazy from slicebed.api.reproduce import Reproduction, reproduce
 lazy from slicebed.api.topology import describe_topology, draw_topology
 lazy from slicebed.api.train import Training, train
-lazy from slicebed.api.workload import draw_workload
+lazy from slicebed.api.workload import draw_like, draw_workload
 lazy from slicebed.emulation.emulator import Emulator
 lazy from slicebed.emulation.example import example_workload
 lazy from slicebed.emulation.settings import Settings
 lazy from slicebed.emulation.summary import Summary
-lazy from slicebed.model.bound import priority_bound
 lazy from slicebed.model.calibration import Calibration
 lazy from slicebed.model.errors import InputError, InvalidPlacement, Overloaded, SlicebedError
-lazy from slicebed.model.generate import draw_like
 lazy from slicebed.model.ledger import Resources
-lazy from slicebed.model.metrics import metrics
 lazy from slicebed.model.placement import Outcome, Placement, Rejection, Slice
 lazy from slicebed.model.probe import Probe, Trace
 lazy from slicebed.model.reading import load_result, load_workload
@@ -35,7 +32,6 @@ lazy from slicebed.model.requests import ChainRequest, NetworkRequest
 lazy from slicebed.model.result import Decision, Result
 lazy from slicebed.model.simulation import AnalyticProbe
 lazy from slicebed.model.sizing import place_on
-lazy from slicebed.model.validate import validate
 lazy from slicebed.model.workload import Workload, save_workload
 lazy from slicebed.study.comparison.sweeps import Sweep
 lazy from slicebed.study.results import Results

@@ -9,10 +9,14 @@ from slicebed.model.parsing.document import read_document
 from slicebed.model.parsing.records import checked
 from slicebed.model.parsing.source import collector_paused, naming
 from slicebed.model.placement import Instance, Outcome, Placement, Rejection
+from slicebed.model.reading.workloads import WorkloadSource, as_workload
 from slicebed.model.result import Decision, Result
 from slicebed.model.schema import Amount, Count, Id, Many, Record, Share
 from slicebed.model.substrate import Substrate
 from slicebed.model.workload import Workload
+
+ResultSource = Result | Path | str
+"""A result, or the path of one."""
 
 
 class _Open(Record):
@@ -47,8 +51,9 @@ class _Result(_Open):
     seed: int = 0
 
 
-def load_result(path: Path | str, workload: Workload) -> Result:
+def load_result(path: Path | str, workload: WorkloadSource) -> Result:
     """Return the decisions in a result file. `validate` checks that they can be carried out."""
+    workload = as_workload(workload)
     order = sorted(workload.requests, key=lambda request: request.arrival)
     rank = {str(request.id): position for position, request in enumerate(order)}
     decisions = []
@@ -69,6 +74,11 @@ def load_result(path: Path | str, workload: Workload) -> Result:
     return Result(
         workload.substrate, tuple(decisions), written.decide_seconds, written.placer, written.seed
     )
+
+
+def as_result(source: ResultSource, workload: Workload) -> Result:
+    """Return the result that a caller gave, be it as a path."""
+    return load_result(source, workload) if isinstance(source, Path | str) else source
 
 
 def _outcome(answer: _Answer, substrate: Substrate) -> Outcome:

@@ -11,6 +11,9 @@ from slicebed.model.topology.graph import check_size
 from slicebed.model.workload import WORKLOADS, ChainWorkload, NetworkWorkload, Workload
 lazy from slicebed.model.reading.shorthand import write_out  # The generators are slow to import.
 
+WorkloadSource = Workload | Path | str
+"""A workload, or the path of one."""
+
 _SHORTHAND_KEYS = ["preset", "seed", "types"]
 
 
@@ -27,6 +30,11 @@ def load_workload(path: Path | str, seed: int | None = None) -> Workload:
             document = write_out(document, path.parent, seed)
         name = Path(path.name.removesuffix(".gz")).stem
         return checked(WORKLOADS[document["kind"]], {"name": name} | document)
+
+
+def as_workload(source: WorkloadSource) -> Workload:
+    """Return the workload that a caller gave, be it as a path."""
+    return load_workload(source) if isinstance(source, Path | str) else source
 
 
 def draws_requests(path: Path | str) -> bool:

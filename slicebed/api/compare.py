@@ -6,16 +6,17 @@ from pathlib import Path
 
 from slicebed.agent.registry import PLACERS, PlacerSpec, find_placer
 from slicebed.model.errors import InputError
+from slicebed.model.reading import WorkloadSource
 from slicebed.study.comparison.report import write_report
 from slicebed.study.comparison.sweeps import Sweep
-from slicebed.study.comparison.trials import Source, make_trials, seed_range
+from slicebed.study.comparison.trials import make_trials, seed_range
 from slicebed.study.results import Results
 from slicebed.study.runs.entrant import enter
 from slicebed.study.runs.runner import Progress, Workers, run_study
 
 
 def compare(
-    workloads: Source | Sequence[Source],
+    workloads: WorkloadSource | Sequence[WorkloadSource],
     placers: str | Sequence[PlacerSpec] = (),
     *,
     out: Path | str,
@@ -34,7 +35,7 @@ def compare(
     """
     folder, workers = Path(out), Workers(jobs, scheduler)
     sweep = Sweep.parse(sweep) if isinstance(sweep, str) else sweep
-    sources = [workloads] if isinstance(workloads, Source) else workloads
+    sources = [workloads] if isinstance(workloads, WorkloadSource) else workloads
     trials = make_trials(sources, seed_range(seeds), sweep, redraw, workers.jobs)
     example = trials[0].requests.unpack()
     if isinstance(placers, str):

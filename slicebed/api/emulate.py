@@ -26,6 +26,7 @@ from slicebed.model.calibration import Calibration
 from slicebed.model.errors import InputError, InvalidPlacement
 from slicebed.model.files import write_file
 from slicebed.model.placement import Slice
+from slicebed.model.reading import ResultSource, WorkloadSource, as_result, as_workload
 from slicebed.model.replay import still_present
 from slicebed.model.result import Result
 from slicebed.model.validate import validate
@@ -47,10 +48,10 @@ class Emulation:
 
 
 def emulate(
-    workload: Workload | None = None,
+    workload: WorkloadSource | None = None,
     placer: PlacerSpec | None = None,
     *,
-    placement: Result | None = None,
+    placement: ResultSource | None = None,
     weights: Path | str | None = None,
     headroom: float | None = None,
     seconds: float = 3.0,
@@ -77,7 +78,8 @@ def emulate(
     the built-in example. Raises `Overloaded`, and writes nothing, if the machine fell behind.
     `on_finished` is called once the files are written, before `cli` opens the Mininet CLI.
     """
-    workload = workload or example_workload()
+    workload = example_workload() if workload is None else as_workload(workload)
+    placement = None if placement is None else as_result(placement, workload)
     progress = on_progress or (lambda share, activity: None)
     traffic = Traffic(seconds, seed, dilation, overdriven(workload, overdrive or {}))
     settings = Settings.of(

@@ -15,6 +15,7 @@ from slicebed.model.errors import InputError, SlicebedError, suggestion
 from slicebed.model.files import check_output, write_file
 from slicebed.model.generate import preset
 from slicebed.model.probe import Probe
+from slicebed.model.reading import WorkloadSource, as_workload
 from slicebed.model.workload import Workload
 lazy from slicebed.agent.measured.feedback import MeasuredFeedback
 lazy from slicebed.emulation.emulator import Emulator
@@ -36,7 +37,7 @@ class Training:
 
 def train(
     agent: str,
-    workload: Workload | None = None,
+    workload: WorkloadSource | None = None,
     *,
     out: Path | str,
     weights: Path | str | None = None,
@@ -55,6 +56,7 @@ def train(
     report are written beside `out`. After an interruption, the same call resumes.
     """
     name, options = split_spec(agent)
+    workload = None if workload is None else as_workload(workload)
     _check_request(name, workload, minutes, seed)
     if not measured and (probe or faults not in (None, Calibration())):
         raise InputError("faults exist on the testbed only; add --measured")

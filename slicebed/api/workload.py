@@ -4,7 +4,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from slicebed.model.generate import like
 from slicebed.model.generate.presets import starting_point
+from slicebed.model.reading import WorkloadSource, as_workload
 from slicebed.model.schema import Kind
 from slicebed.model.workload import Workload
 
@@ -25,3 +27,8 @@ def draw_workload(
     """
     scenario = starting_point(preset, kind).on(topology, **substrate or {})
     return scenario.with_requests(**requests or {}).draw(seed)
+
+
+def draw_like(workload: WorkloadSource, seed: int, count: int | None = None) -> Workload:
+    """Return `count` fresh requests of the same mix on the same substrate; by default as many."""
+    return like.draw_like(as_workload(workload), seed, count)

@@ -8,14 +8,11 @@ from pathlib import Path
 from slicebed.model.errors import InputError
 from slicebed.model.generate import draw_like
 from slicebed.model.parsing.source import naming
-from slicebed.model.reading import draws_requests, load_workload
+from slicebed.model.reading import WorkloadSource, as_workload, draws_requests, load_workload
 from slicebed.model.workload import Workload
 from slicebed.study.comparison.sweeps import Sweep
 from slicebed.study.pool import map_locally
 from slicebed.study.runs.cell import Requests, Trial
-
-Source = Workload | Path | str
-"""A workload, or the path of one."""
 
 MOST_SEEDS = 10_000
 
@@ -28,7 +25,11 @@ def seed_range(seeds: int) -> range:
 
 
 def make_trials(
-    sources: Sequence[Source], seeds: range, sweep: Sweep | None, redraw: bool, jobs: int = 1
+    sources: Sequence[WorkloadSource],
+    seeds: range,
+    sweep: Sweep | None,
+    redraw: bool,
+    jobs: int = 1,
 ) -> list[Trial]:
     """Return a trial for each workload, point of the sweep and seed, in that order."""
     if not sources:
@@ -45,7 +46,7 @@ def make_trials(
     return trials
 
 
-def _names(sources: Sequence[Source]) -> list[str]:
+def _names(sources: Sequence[WorkloadSource]) -> list[str]:
     """Call a file by its name without endings or, where two share that, by its whole path."""
     paths = [Path(source).resolve() for source in sources if isinstance(source, Path | str)]
     for path, times in Counter(paths).items():
@@ -65,9 +66,9 @@ def _names(sources: Sequence[Source]) -> list[str]:
 
 
 def _trials(
-    name: str, source: Source, seeds: range, sweep: Sweep | None, redraw: bool, jobs: int
+    name: str, source: WorkloadSource, seeds: range, sweep: Sweep | None, redraw: bool, jobs: int
 ) -> list[Trial]:
-    given = load_workload(source) if isinstance(source, Path | str) else source
+    given = as_workload(source)
     path = source if isinstance(source, Path | str) and draws_requests(source) else None
     if not (path or redraw or sweep):
         packed = Requests.of(given)

@@ -4,6 +4,7 @@ import sys
 
 import pytest
 
+import slicebed
 from slicebed.cli import COMMANDS
 from slicebed.model.generate import preset
 from slicebed.model.workload import save_workload
@@ -41,3 +42,19 @@ def test_place_never_overwrites_its_workload(cli, workload):
     before = workload.read_bytes()
     assert "overwrite an input" in cli("place", workload, "--out", "w.json", status=2).stderr
     assert workload.read_bytes() == before
+
+
+def test_the_api_takes_files_for_workloads_and_results(tmp_path):
+    workload, path = preset("saddqn").with_requests(count=3).draw(5), tmp_path / "w.json"
+    save_workload(workload, path)
+    result, saved = slicebed.place(str(path), "bestfit"), tmp_path / "r.json"
+    result.save(saved)
+    found = slicebed.metrics(workload, result)
+    assert slicebed.validate(path, saved) == slicebed.metrics(str(path), str(saved)) == found
+    assert slicebed.load_result(saved, path).decisions == result.decisions
+    assert slicebed.priority_bound(path) == found["priority_bound"]
+    assert slicebed.draw_like(path, 1).requests == slicebed.draw_like(workload, 1).requests
+    with pytest.raises(slicebed.InputError, match="this workload holds chains"):
+        slicebed.train("inds", path, out=tmp_path / "weights")
+    with pytest.raises(slicebed.InputError, match="this is a workload, and a result is needed"):
+        slicebed.emulate(path, placement=path)
