@@ -17,6 +17,7 @@ from slicebed.agent.placer import Context, Placer
 from slicebed.agent.weights import load_weights
 from slicebed.model.errors import InputError, suggestion
 from slicebed.model.workload import Workload
+lazy from slicebed.agent.warming import load_helpers
 
 PLACERS = {
     "saddqn": "slicebed.agent.chains.saddqn:Saddqn",
@@ -123,17 +124,26 @@ def check_placer(
 
 
 def make_placer(
-    spec: PlacerSpec | None, workload: Workload, weights: Path | None = None, seed: int = 0
+    spec: PlacerSpec | None,
+    workload: Workload,
+    weights: Path | None = None,
+    seed: int = 0,
+    own: type[Placer[Any]] | None = None,
 ) -> Placer[Any]:
-    """Build a placer for one run of `workload`; by default, the best for its kind."""
+    """Build a placer for one run of `workload`; by default, the best for its kind.
+
+    `own` is the class that `spec` names, for a process that could not import it.
+    """
     spec = spec or DEFAULT[workload.kind]
     name, options = split_spec(spec) if isinstance(spec, str) else (spec_name(spec), {})
-    placer = find_placer(name) if isinstance(spec, str) else spec
+    placer = own or (find_placer(name) if isinstance(spec, str) else spec)
     check_placer(placer, name, workload, options)
     if seed < 0:
         raise InputError(f"a seed is 0 or more, not {seed}")
     context = replace(Context.of(workload, seed), weights=weights, options=options)
-    if weights is not None and name in PLACERS:
+    if name not in PLACERS:
+        load_helpers(workload)
+    elif weights is not None:
         if name not in TRAINERS:
             raise InputError(f"{name} does not learn, so it takes no weights")
         context = replace(context, calibration=load_weights(weights, name).calibration)

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import stat
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -42,11 +43,23 @@ class Weights:
         write_file(Path(path), safetensors.numpy.save(arrays, {"slicebed": text}))
 
 
+def readable(path: Path) -> Path:
+    """Return `path` if it is a file that opens. safetensors calls any other one missing."""
+    try:
+        if not stat.S_ISREG(path.stat().st_mode):  # Opening a pipe would wait for its writer.
+            raise InputError(f"{path}: weights must be a regular file")
+        path.open("rb").close()
+    except FileNotFoundError:
+        raise InputError(f"{path}: there is no such weights file") from None
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read: {error.strerror}") from None
+    return path
+
+
 def load_weights(path: Path | str | None, agent: str | None = None) -> Weights:
     """Read `path`, or without one the shipped weights of `agent`, and check whose they are."""
-    path = SHIPPED / f"{agent}.safetensors" if path is None else Path(path)
+    path = readable(SHIPPED / f"{agent}.safetensors" if path is None else Path(path))
     try:
-        path.open("rb").close()  # safetensors reports every failure to open as a missing file.
         with safe_open(path, framework="numpy") as file:
             text = (file.metadata() or {}).get("slicebed")
             if text is None:
@@ -62,11 +75,7 @@ def load_weights(path: Path | str | None, agent: str | None = None) -> Weights:
             raise InputError(f"{path}: the weights are damaged; their checksum does not match")
     except InputError:
         raise
-    except FileNotFoundError, IsADirectoryError:
-        raise InputError(f"{path}: there is no such weights file") from None
-    except OSError as error:
-        raise InputError(f"{path}: cannot be read: {error.strerror or error}") from None
-    except (SafetensorError, ValueError, KeyError, TypeError) as error:
+    except (SafetensorError, OSError, ValueError, KeyError, TypeError) as error:
         raise InputError(f"{path}: not a weights file, or a damaged one ({error})") from None
     if agent not in (None, header["agent"]):
         raise InputError(f"{path}: these are weights for {header['agent']}, not for {agent}")

@@ -2,11 +2,11 @@
 
 import secrets
 import tempfile
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from slicebed.agent.placer import Context, Placer
+from slicebed.agent.placer import Placer
 from slicebed.agent.registry import (
     PLACERS,
     PlacerSpec,
@@ -16,10 +16,9 @@ from slicebed.agent.registry import (
     spec_name,
     split_spec,
 )
-from slicebed.model.errors import InputError
+from slicebed.agent.weights import readable
 from slicebed.model.workload import Workload
 from slicebed.study.runs.provenance import digest, own_files
-lazy from slicebed.study.runs.warming import load_helpers
 
 
 @dataclass(frozen=True)
@@ -43,18 +42,11 @@ class Entrant:
     def build(self, workload: Workload, seed: int) -> Placer[Any]:
         """Return a fresh placer. Its weights lie in a file on this machine while it is built."""
         if self.weights is None:
-            return self._construct(workload, seed, None)
+            return make_placer(self.spec, workload, None, seed, self.own)
         with tempfile.TemporaryDirectory(prefix="slicebed-") as folder:
             path = Path(folder, self.weights.name)
             path.write_bytes(self.weights.content)
-            return self._construct(workload, seed, path)
-
-    def _construct(self, workload: Workload, seed: int, weights: Path | None) -> Placer[Any]:
-        if self.own is None:
-            return make_placer(self.spec, workload, weights, seed)
-        load_helpers(workload)
-        options = split_spec(self.spec)[1]
-        return self.own(replace(Context.of(workload, seed), weights=weights, options=options))
+            return make_placer(self.spec, workload, path, seed, self.own)
 
 
 def enter(spec: PlacerSpec, example: Workload, name: str = "") -> Entrant:
@@ -66,10 +58,7 @@ def enter(spec: PlacerSpec, example: Workload, name: str = "") -> Entrant:
     name = name or options.pop("label", "").strip() or spec_name(spec).strip()
     path = Path(options.pop("weights")).expanduser() if "weights" in options else None
     bare = "@".join([base, *(f"{key}={value}" for key, value in options.items())])
-    try:
-        weights = None if path is None else WeightsFile(path.name, path.read_bytes())
-    except OSError as error:
-        raise InputError(f"{path}: cannot read these weights: {error.strerror}") from None
+    weights = None if path is None else WeightsFile(path.name, readable(path).read_bytes())
 
     own, sources = None, []
     if base in PLACERS:
@@ -77,7 +66,6 @@ def enter(spec: PlacerSpec, example: Workload, name: str = "") -> Entrant:
     else:
         own = find_placer(base) if isinstance(spec, str) else spec
         check_placer(own, base, example, options)
-        load_helpers(example)
         sources = _sources(own)
     fingerprint = digest([bare.encode(), weights.content if weights else b"", *sources])
     return Entrant(name, bare, fingerprint, weights, own)

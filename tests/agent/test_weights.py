@@ -1,3 +1,5 @@
+import os
+
 import numpy as np
 import pytest
 import safetensors.numpy
@@ -71,3 +73,9 @@ def test_weights_of_other_software_are_refused(path):
 def test_weights_that_cannot_be_read_get_the_cause(tmp_path):
     with pytest.raises(InputError, match="cannot be read: File name too long"):
         load_weights(tmp_path / ("x" * 300))
+
+
+def test_a_pipe_is_refused_without_waiting_for_its_writer(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    with pytest.raises(InputError, match="must be a regular file"):
+        load_weights(tmp_path / "pipe")

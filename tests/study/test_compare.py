@@ -84,7 +84,7 @@ def test_a_distribution_is_drawn_anew_for_each_seed(root):
         ({"placers": "nrn"}, "Did you mean 'nrm'"),
         ({"placers": "nrm, nrm"}, "given twice"),
         ({"placers": "bestfit"}, "places chains"),
-        ({"placers": "inds@weights=absent"}, "cannot read these weights"),
+        ({"placers": "inds@weights=absent"}, "no such weights file"),
         ({"seeds": 0}, "1 to 10,000 seeds"),
         ({"jobs": 0}, "at least one job"),
         ({"sweep": "lode=1,2"}, "Did you mean 'load'"),
