@@ -16,6 +16,11 @@ _RECORDS = (
     *("workload_file", "result_file", "decisions_digest"),
     *("placer_spec", "placer_digest", "code_digest", "machine"),
 )
+_OPTIONAL = (
+    *("priority_bound", "bound_share", "cost_per_accepted"),
+    *("path_length", "resizes", "resizes_met"),
+)
+"""The metrics that even a finished run may lack, besides the delays by type."""
 
 
 @dataclass(frozen=True)
@@ -80,11 +85,21 @@ class Results:
     def _samples(self, metric: str, placer: str) -> _Samples:
         if self.runs and placer not in self.placers:
             raise InputError(unknown_word("placer", placer, self.placers))
+        self._check_metric(metric)
         return {
             (run.workload, run.point, run.seed): run.values[metric]
             for run in self.runs
             if run.placer == placer and metric in run.values
         }
+
+    def _check_metric(self, metric: str) -> None:
+        if any(metric in run.values for run in self.runs):
+            return
+        found = _keys(run.values for run in self.runs)
+        delays = [key.replace("accepted[", "mean_delay[") for key in found]
+        known = list(dict.fromkeys([*found, *delays, *_OPTIONAL]))
+        if found and metric not in known:
+            raise InputError(unknown_word("metric", metric, known))
 
     def _estimate(self, samples: _Samples, scale: float) -> Estimate:
         several = len(self.workloads) > 1

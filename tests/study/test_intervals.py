@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
+from slicebed.model.errors import InputError
 from slicebed.study.intervals import Estimate, estimate
 from slicebed.study.papers.claims import FAILS, HOLDS, UNCLEAR, verdict, within
 from slicebed.study.results import Results
@@ -40,6 +41,13 @@ def test_pairing_finds_what_the_spread_of_the_means_hides():
     assert results.mean("score", "a").margin > 50
     difference = results.difference("score", "b", "a")
     assert (difference.mean, difference.count, difference.sign) == (pytest.approx(1), 3, 1)
+
+
+def test_a_misspelt_metric_is_an_error_and_one_left_out_is_not():
+    results = results_of({("w", "a"): [1, 2]})
+    with pytest.raises(InputError, match=r"unknown metric 'scroe'\. Did you mean 'score'"):
+        results.mean("scroe", "a")
+    assert results.mean("path_length", "a").count == 0
 
 
 def test_across_workloads_further_seeds_do_not_narrow_the_interval():
