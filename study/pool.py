@@ -6,7 +6,7 @@ import signal
 import sys
 import threading
 import traceback
-from collections.abc import Callable, Generator, Iterable, Sequence
+from collections.abc import Callable, Generator, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from functools import partial
@@ -101,15 +101,21 @@ class Worker[Task, Answer]:
         self.pipe.close()
 
 
+def _call_at[Task, Answer](
+    function: Callable[[Task], Answer], tasks: Sequence[Task], position: int
+) -> Answer:
+    return function(tasks[position])
+
+
 def run_locally[Task, Answer](
-    function: Callable[[Task], Answer], tasks: Iterable[Task], jobs: int
+    function: Callable[[Task], Answer], tasks: Sequence[Task], jobs: int
 ) -> Generator[tuple[Task, Answer | Failure]]:
     """Yield each task with its answer as it finishes, from at most `jobs` processes.
 
-    Tasks are taken from `tasks` only as processes fall free. Closing the generator ends them all.
+    Forked processes inherit the tasks, so none need be picklable. Closing the generator ends them.
     """
-    workers: dict[Connection, Worker[Task, Answer]] = {}
-    idle: list[Worker[Task, Answer]] = []
+    workers: dict[Connection, Worker[int, Answer]] = {}
+    idle: list[Worker[int, Answer]] = []
 
     def collect() -> tuple[Task, Answer | Failure]:
         ready = wait([pipe for pipe, worker in workers.items() if worker not in idle])
@@ -119,16 +125,16 @@ def run_locally[Task, Answer](
             del workers[worker.pipe]
         else:
             idle.append(worker)
-        return worker.task, answer
+        return tasks[worker.task], answer
 
     try:
-        for task in tasks:
+        for position in range(len(tasks)):
             if not idle and len(workers) == jobs:
                 yield collect()
             if not idle:
-                idle.append(Worker(function))
+                idle.append(Worker(partial(_call_at, function, tasks)))
                 workers[idle[-1].pipe] = idle[-1]
-            idle.pop().begin(task)
+            idle.pop().begin(position)
         while len(idle) < len(workers):
             yield collect()
     finally:

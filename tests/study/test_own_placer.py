@@ -7,6 +7,9 @@ import numpy as np
 import pytest
 
 import slicebed
+from slicebed.study.comparison.trials import make_trials
+from slicebed.study.runs.entrant import enter
+from slicebed.study.runs.runner import Workers, run_study
 from tests.study.processes import DICE
 
 SCRIPT = """
@@ -48,3 +51,13 @@ def test_place_says_why_the_ledger_refused(networks, tmp_path):
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
     assert "The ledger refused 25 of the placements" in done.stderr
     assert "The first was for request 0: " in done.stderr
+
+
+def test_a_placer_defined_in_a_function_runs_in_a_study(networks, tmp_path):
+    class Local(slicebed.Placer):
+        def place(self, request, resources):
+            return slicebed.Rejection("no")
+
+    trials = make_trials([networks], range(1), None, redraw=False)
+    (run,) = run_study(trials, [enter(Local, networks)], tmp_path, Workers(1)).runs
+    assert (run.status, run.values["accepted"]) == ("ok", 0)
