@@ -3,7 +3,8 @@
 import logging
 import pickle
 import threading
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from types import LazyImportType, ModuleType
 from typing import Any
 
@@ -66,17 +67,29 @@ def _pack(cell: Cell) -> bytes:
             cloudpickle.unregister_pickle_by_value(module)
 
 
-def _connect(address: str) -> Any:
+@contextmanager
+def _connect(address: str) -> Iterator[Any]:
     try:
         from distributed import Client
         from distributed.comm.addressing import get_address_host
     except ImportError:
         raise InputError("--scheduler needs Dask: pip install 'slicebed[dask]'") from None
-    try:
-        get_address_host(address)  # A client with a malformed address cannot even be closed.
-        return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise InputError(f"--scheduler {address}: no Dask scheduler answers: {error}") from None
+    client: Any = Client.__new__(Client)  # So that it can be closed if it fails to connect.
+    with ExitStack() as ending:
+        try:
+            get_address_host(address)  # A client with a malformed address cannot even be closed.
+            ending.callback(_close, client)
+            client.__init__(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise InputError(f"--scheduler {address}: no Dask scheduler answers: {error}") from None
+        yield client
+
+
+def _close(client: Any) -> None:
+    """End the client's thread too, which outlives a lost scheduler and makes forking unsafe."""
+    client.close()
+    if hasattr(client, "_loop_runner"):
+        client._loop_runner.stop()
 
 
 def run_on_dask(cells: Sequence[Cell], address: str) -> Generator[tuple[Cell, Finished | Failure]]:

@@ -6,6 +6,7 @@ import shutil
 import socket
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -20,6 +21,10 @@ from slicebed.study.runs.runner import Workers, run_study
 from tests.study.processes import DICE, is_running, parent_of, started, wait_for
 
 pytest.importorskip("distributed")
+
+
+def dask_has_a_thread():
+    return any(thread.name == "IO loop" for thread in threading.enumerate())
 
 
 @pytest.fixture
@@ -86,9 +91,10 @@ def test_dask_decides_alike_though_a_worker_dies(dask, networks, tmp_path, monke
             scheduler.terminate()
     with pytest.raises(SlicebedError, match="lost the Dask scheduler"):
         running.result()
+    assert not dask_has_a_thread()
 
 
-def test_a_scheduler_that_does_not_answer(networks, tmp_path, monkeypatch):
+def test_a_scheduler_that_does_not_answer_leaves_no_thread(networks, tmp_path, monkeypatch):
     monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.3)
     trials = make_trials([networks], range(1), None, redraw=False)
     with socket.socket() as closed:
@@ -96,6 +102,7 @@ def test_a_scheduler_that_does_not_answer(networks, tmp_path, monkeypatch):
         workers = Workers(scheduler=f"tcp://127.0.0.1:{closed.getsockname()[1]}")
         with pytest.raises(InputError, match="no Dask scheduler answers"):
             run_study(trials, [enter("nrm", networks)], tmp_path, workers)
+    assert not dask_has_a_thread()
 
 
 def test_an_address_of_the_wrong_kind_gets_one_message(cli, networks, tmp_path):
