@@ -50,9 +50,22 @@ class Table:
             raise ValueError("every row, and the alignment, needs one entry for each column")
 
 
+_MATHS = {
+    char: f"$\\{name}$"
+    for char, name in zip(
+        "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ±×≤≥≈∞",
+        """alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma
+        tau upsilon varphi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega
+        pm times leq geq approx infty""".split(),  # noqa: SIM905
+        strict=True,
+    )
+}
+"""pdfLaTeX stops at these in text, as in a label such as ε-greedy."""
+
 _LATEX = str.maketrans(
     {char: "\\" + char for char in "&%$#_{}"}
     | {char: "{" + char + "}" for char in "[]*"}  # After a row's end they would be its options.
+    | _MATHS
     | {
         "\\": r"\textbackslash{}",
         "~": r"\textasciitilde{}",
@@ -60,8 +73,6 @@ _LATEX = str.maketrans(
         "<": r"\textless{}",
         ">": r"\textgreater{}",
         "|": r"\textbar{}",
-        "±": r"$\pm$",
-        "×": r"$\times$",
         "–": "--",
         "\n": " ",
         "\r": " ",
@@ -89,7 +100,7 @@ def latex(table: Table) -> str:
 
     lines = [
         r"\begin{table*}",
-        r"  \centering\scriptsize\setlength{\tabcolsep}{4pt}",
+        r"  \centering\scriptsize\setlength{\tabcolsep}{4pt}\setlength{\belowcaptionskip}{4pt}",
         rf"  \caption{{{_latex_cell(table.caption)}}}",
         rf"  \begin{{tabular}}{{{table.align}}}",
         r"    \toprule",

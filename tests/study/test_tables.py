@@ -29,3 +29,7 @@ def test_no_latex_cell_is_a_command(text):
         r"\\[&%$#_{}]|\\text(backslash|asciitilde|asciicircum|less|greater|bar)\{\}|\{[][]?\}"
     )
     assert not set(re.sub(harmless, "", row.removesuffix(r" & end \\"))) & set("\\{}$&#%_^~<>[]")
+
+
+def test_greek_letters_become_maths():
+    assert r"$\varepsilon$-greedy $\Omega$$\leq$2" in latex(Table(["A"], "l", [["ε-greedy Ω≤2"]]))
