@@ -150,6 +150,22 @@ def _least_toll(problem: Problem, limit: int, weights: Floats, rates: Floats) ->
 
 
 @inner
+def _hopeless(problem: Problem, weights: Floats, tolls: Floats) -> bool:
+    """Whether even the rates that pay least in `tolls` overdraw the tolled limits in sum.
+
+    Then no rates keep them all, and the tolls would grow without end.
+    """
+    tolled, rates = np.empty(len(weights)), np.empty(len(weights))
+    for j in range(len(weights)):
+        tolled[j] = weights[j] - (1.0 - 1e-9) * problem.weights[j]
+    unlimited_optimum(problem, tolled, rates)
+    over = 0.0
+    for limit in range(len(tolls)):
+        over += tolls[limit] * (overdraft(problem, limit, rates) - 1e-5 * problem.room[limit])
+    return over > 0.0
+
+
+@inner
 def relaxed_optimum(problem: Problem, weights: Floats, rates: Floats) -> tuple[float, float]:
     """Fill in the cheapest real rates within the limits, and the weights with the limits' tolls.
 
@@ -175,6 +191,8 @@ def relaxed_optimum(problem: Problem, weights: Floats, rates: Floats) -> tuple[f
                 return 0.0, 0.0
             for j in range(len(rates)):
                 weights[j] += tolls[limit] * problem.use[limit, j]
+            if _hopeless(problem, weights, tolls):
+                return 0.0, 0.0
             price = unlimited_optimum(problem, weights, rates)
         if settled:
             break

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from slicebed.agent.chains.placer import EFFORT
 from slicebed.agent.chains.search import estimate_rates
 from slicebed.model.jit import kernel
 from slicebed.model.placement import Outcome, Rejection
@@ -112,7 +113,7 @@ class Assignment:
         self._hosts[self._placed] = servers[action]
         self._placed += 1
         if self._placed == len(self._hosts):
-            return self._sizer.fit(self._chain, self._hosts)
+            return self._sizer.fit(self._chain, self._hosts, effort=EFFORT)
         self._look()
         return None
 
