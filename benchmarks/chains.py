@@ -14,7 +14,7 @@ from slicebed.model.bsagd import bsagd_rates
 from slicebed.model.generate import preset
 from slicebed.model.ledger import Ledger
 from slicebed.model.sizing import Sizer
-from slicebed.model.sizing_routes import fit_chain, sizing_problem
+from slicebed.model.sizing_routes import Routes, fit_chain, sizing_problem
 from slicebed.model.sizing_whole import EXACT, least_cost_rates
 from slicebed.model.workload import ChainWorkload, save_workload
 
@@ -66,7 +66,8 @@ def _allocators(workload: ChainWorkload, count: int) -> Iterator[Row]:
         chain = sizer.chain(request)
         hosts = np.sort(rng.choice(sizer.network.servers[:3], len(request.vnfs)))
         posed, rates = (sizer.network, chain, sizer.money, hosts), np.empty(len(hosts))
-        problems.append((sizing_problem(*posed, fit_chain(*posed, EXACT, rates)[1]), rates))
+        routes = Routes(*fit_chain(*posed, EXACT, rates)[1])
+        problems.append((sizing_problem(*posed, routes), rates))
     published = processor_time(lambda: [bsagd_rates(*each) for each in problems], 2)
     yield Row("BSAGD", published, count, "chain")
     exact = processor_time(lambda: [least_cost_rates(p, EXACT, rates) for p, rates in problems])

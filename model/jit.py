@@ -15,15 +15,22 @@ from pathlib import Path
 from typing import Any, cast
 
 import numba
-from numba.core import event
+from numba.core import event, serialize
 from numba.extending import register_jitable
 
 _LOOSE_SUMS = {"error_model": "numpy", "fastmath": {"reassoc", "contract"}}
 _IMPORT = re.compile(rb"^from (slicebed[\w.]*) import (\w*)", re.MULTILINE)
 
+# numba calls this for each array that a kernel returns. A Ctrl-C during the kernel would be raised
+# inside it, where numba does not check for errors. A cache's hit runs no Python code.
+serialize._numba_unpickle = cache(serialize._numba_unpickle)
+
 
 def kernel[Function: Callable[..., Any]](function: Function) -> Function:
-    """Compile `function` with numba on its first call. It takes arrays and numbers only."""
+    """Compile `function` with numba on its first call. It takes arrays and numbers only.
+
+    It must return no named tuple: a Ctrl-C while numba builds one crashes the interpreter.
+    """
     # numba watches the kernel's own file alone, and names the cached code after the function.
     function.__qualname__ += f"_{_fingerprint(function.__module__)}"
     try:

@@ -104,7 +104,8 @@ class Sizer:
         """
         tariff = self.money if tariff is None else tariff
         rates = np.empty(len(hosts))
-        fits, routes = fit_chain(self.network, chain, tariff, hosts, effort, rates)
+        fits, hops = fit_chain(self.network, chain, tariff, hosts, effort, rates)
+        routes = Routes(*hops)
         if not fits:
             return Rejection(self._shortage(chain, hosts, routes, rates))
         if self.allocator == "bsagd":

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from slicebed.model.jit import inner, kernel
+from slicebed.model.jit import inner, kernel, subroutine
 from slicebed.model.routing import shortest_path
 from slicebed.model.schema import Flags, Floats, Ints
 from slicebed.model.sizing_flavours import flavoured_rates
@@ -63,6 +63,10 @@ class Routes(NamedTuple):
     channels: Ints
 
 
+type PlainRoutes = tuple[Ints, Ints, Ints]
+"""`Routes`, as a kernel may return them."""
+
+
 @inner
 def route_chain(network: Network, chain: Chain, hosts: Ints, rates: Floats) -> Routes:
     """Route each leg in the room that the earlier ones leave. `starts` is empty if one has none."""
@@ -103,7 +107,7 @@ def _first(values: Ints, value: int) -> int:
     return position
 
 
-@kernel
+@subroutine
 def sizing_problem(
     network: Network, chain: Chain, tariff: Tariff, hosts: Ints, routes: Routes
 ) -> Problem:
@@ -137,13 +141,13 @@ def sizing_problem(
 @kernel
 def fit_chain(
     network: Network, chain: Chain, tariff: Tariff, hosts: Ints, effort: int, rates: Floats
-) -> tuple[bool, Routes]:
+) -> tuple[bool, PlainRoutes]:
     """Route a chain over `hosts` and fill in its rates. Returns whether it fits, and the routes.
 
     After a failure `rates` holds those that it would have needed, or zeros if none would do.
     """
     rates[:] = np.floor(chain.rate) + 1.0
-    routes = route_chain(network, chain, hosts, rates)
+    fits, routes = False, route_chain(network, chain, hosts, rates)
     # Routing needs the rates, and sizing the routes: a second round avoids links too thin for them.
     for last in (False, True):
         if len(routes.starts) == 0:
@@ -154,9 +158,9 @@ def fit_chain(
         else:
             fits = least_cost_rates(problem, effort, rates)
         if fits or last or not _link_overdrawn(problem, rates):
-            return fits, routes
+            break
         routes = route_chain(network, chain, hosts, rates)
-    return False, routes
+    return fits, (routes.starts, routes.heads, routes.channels)
 
 
 @inner

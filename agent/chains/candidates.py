@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from slicebed.agent.chains.features import MOST_CANDIDATES
 from slicebed.agent.chains.pools import CPU, IN, NIC, OUT, ROWS, Pools, add_use
 from slicebed.agent.chains.search import search, tightest_fit
-from slicebed.model.jit import inner, kernel
+from slicebed.model.jit import inner, kernel, subroutine
 from slicebed.model.schema import Flags, Floats, Ints
 from slicebed.model.sizing import Sizer
 from slicebed.model.sizing_routes import Chain, Network, Routes, Tariff
@@ -18,18 +19,22 @@ _HOT_LINK = 0.5  # more for a link that fills as fast as the fullest pool
 _HOT_SERVER = 0.15  # likewise for a server, as a share of its price, when spreading
 _EMPTY_SERVER = 0.02  # more for an empty server, as a share of its price, when packing
 _STRANDING = 0.3  # shifts the price to the scarcer of a server's CPU and interface
+_PACKED, _SPREAD, _CHEAP, _THRIFTY = range(MOST_CANDIDATES)  # Only the last counts power.
 
 
-class Candidate(NamedTuple):
-    """Hosts on which a chain fits, with what it would take and cost there."""
+class Candidates(NamedTuple):
+    """Placements of one chain, with what each would take and cost. Each has a row in each array."""
 
     hosts: Ints
-    tariff: Tariff  # under which it is sized
     rates: Floats  # booked
-    use: Floats  # of each row of the pools
-    resource_cost: float
-    power_cost: float
-    strain: float  # where named sets overlap, its cost under the tariff that spreads chains
+    uses: Floats  # of each row of the pools
+    bills: Floats  # the strain, the cost of resources, and the cost of power
+    prices: Floats  # (candidates, 4, nodes), and
+    tolls: Floats  # (candidates, channels): the tariff under which it is sized
+
+    def tariff(self, number: int) -> Tariff:
+        cpu, nic, hop, power = self.prices[number]
+        return Tariff(cpu, nic, hop, power, self.tolls[number])
 
 
 @inner
@@ -38,11 +43,11 @@ def _heat(free: float, filled: float) -> float:
     return min((1.0 - free) / (0.2 + 0.8 * filled), 1.3) ** 4
 
 
-@kernel
+@subroutine
 def _scarcity_tariff(
-    network: Network, members: Flags, cuts: Flags, prices: Floats, filled: float, spreading: bool
+    network: Network, members: Flags, cuts: Flags, prices: Floats, filled: float, spreading: float
 ) -> Tariff:
-    """Turn prices of rows into a tariff that packs chains on full servers, or spreads them."""
+    """Turn prices of rows into a tariff that packs chains on full servers (0) or spreads (1)."""
     nodes, channels = members.shape[1], cuts.shape[1]
     cpu, nic, tolls = np.full(nodes, _BASE), np.full(nodes, _BASE), np.empty(channels)
     for channel in range(channels):
@@ -60,7 +65,7 @@ def _scarcity_tariff(
         free_cpu, free_nic = network.free_cpu[server], network.free_nic[server]
         hot = spreading * _HOT_SERVER * max(cpu[server], nic[server])
         skew = _STRANDING * (free_nic - free_cpu) * min(cpu[server], nic[server])
-        empty = (not spreading) * _EMPTY_SERVER * min(free_cpu, free_nic)
+        empty = (1.0 - spreading) * _EMPTY_SERVER * min(free_cpu, free_nic)
         factor = network.speeds[server] * (1.0 + empty)
         cpu[server] = factor * (cpu[server] + skew + hot * _heat(free_cpu, filled))
         nic[server] = factor * (nic[server] - skew + hot * _heat(free_nic, filled))
@@ -68,7 +73,7 @@ def _scarcity_tariff(
     return Tariff(cpu, nic, nothing, nothing, tolls)
 
 
-@kernel
+@subroutine
 def _bill(
     tariff: Tariff, tenants: Ints, chain: Chain, hosts: Ints, rates: Floats, routes: Routes
 ) -> tuple[float, float]:
@@ -90,35 +95,70 @@ def _bill(
     return resources, power
 
 
-def candidates(
-    sizer: Sizer, pools: Pools, prices: Floats, filled: float, chain: Chain, *, calm: bool
-) -> list[Candidate]:
-    """Return up to four placements of `chain`; `prices` say which rows of `pools` are scarce.
+@inner
+def _keep(tariff: Tariff, prices: Floats, tolls: Floats) -> None:
+    for part, values in enumerate((tariff.cpu, tariff.nic, tariff.hop, tariff.power)):
+        for node in range(len(values)):
+            prices[part, node] = values[node]
+    for channel in range(len(tolls)):
+        tolls[channel] = tariff.tolls[channel]
 
-    `filled` is the share that is taken of the fullest row.
+
+@kernel
+def _find(
+    network: Network,
+    money: Tariff,
+    members: Flags,
+    cuts: Flags,
+    overlapping: bool,
+    scarcity: Floats,
+    capacity: Floats,
+    chain: Chain,
+    calm: bool,
+) -> tuple[Ints, Floats, Floats, Floats, Floats, Floats]:
+    filled = 0.0
+    for row in range(len(scarcity)):
+        filled = max(filled, 1.0 - (capacity[1, row] + 1e-9) / (capacity[0, row] + 1e-9))
+    most, length, nodes = MOST_CANDIDATES, len(chain.cpu), members.shape[1]
+    hosts, rates = np.zeros((most, length), np.int64), np.empty((most, length))
+    uses, bills = np.zeros((most, len(scarcity))), np.ones((most, 3))
+    prices, tolls = np.empty((most, 4, nodes)), np.empty((most, cuts.shape[1]))
+    spread = _scarcity_tariff(network, members, cuts, scarcity, filled, 1.0)
+    cheap, n, wakes = tightest_fit(network, money), 0, False
+    for aim in range(_CHEAP if calm else _PACKED, _THRIFTY + 1):
+        if aim == _PACKED:
+            tariff = _scarcity_tariff(network, members, cuts, scarcity, filled, 0.0)
+        elif aim == _SPREAD:
+            tariff = spread
+        elif aim == _CHEAP:
+            tariff = Tariff(cheap.cpu, cheap.nic, cheap.hop, spread.power, cheap.tolls)
+        elif wakes:
+            tariff = cheap
+        else:
+            break
+        fits, hops = search(network, chain, tariff, hosts[n], rates[n])
+        if fits:
+            placed = chain, hosts[n], rates[n], Routes(*hops)
+            add_use(members, cuts, network.speeds, *placed, uses[n])
+            if overlapping:
+                bills[n, 0] = _bill(spread, network.tenants, *placed)[0]
+            bills[n, 1], bills[n, 2] = _bill(money, network.tenants, *placed)
+            _keep(tariff, prices[n], tolls[n])
+            n, wakes = n + 1, wakes or bills[n, 2] > 0.0
+        elif aim == _SPREAD and n == 0:
+            break
+    return hosts[:n], rates[:n], uses[:n], bills[:n], prices[:n], tolls[:n]
+
+
+def candidates(
+    sizer: Sizer, pools: Pools, scarcity: Floats, capacity: Floats, chain: Chain, *, calm: bool
+) -> Candidates:
+    """Return up to four placements of `chain`, or none if it fits nowhere.
 
     They take the least scarce capacity, on full servers or on empty ones, or cost the least money,
-    with power or without. While it is `calm`, only money counts. The list is empty if the chain
-    fits nowhere.
+    with power or without. `scarcity` prices the rows of `pools`; while it is `calm`, only money
+    counts. Where named sets overlap, a candidate's strain is its cost under the tariff that spreads
+    chains, and otherwise 1.
     """
-    network, members, cuts = sizer.network, pools.members, pools.cuts
-    spread = _scarcity_tariff(network, members, cuts, prices, filled, True)
-    cheap = tightest_fit(network, sizer.money)
-    tariffs = [cheap._replace(power=spread.power)]
-    if not calm:
-        tariffs[:0] = _scarcity_tariff(network, members, cuts, prices, filled, False), spread
-    found: list[Candidate] = []
-    for tariff in (*tariffs, cheap):
-        if tariff is cheap and not any(each.power_cost for each in found):
-            break
-        hosts, rates = np.zeros(len(chain.cpu), np.int64), np.empty(len(chain.cpu))
-        fits, routes = search(network, chain, tariff, hosts, rates)
-        if fits:
-            placed, use = (chain, hosts, rates, routes), np.zeros(len(prices))
-            add_use(members, cuts, network.speeds, *placed, use)
-            money = _bill(sizer.money, network.tenants, *placed)
-            strain = _bill(spread, network.tenants, *placed)[0] if pools.overlapping else 1.0
-            found.append(Candidate(hosts, tariff, rates, use, *money, strain))
-        elif tariff is spread and not found:
-            break
-    return found
+    layout = pools.members, pools.cuts, pools.overlapping
+    return Candidates(*_find(sizer.network, sizer.money, *layout, scarcity, capacity, chain, calm))

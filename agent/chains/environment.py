@@ -24,6 +24,9 @@ from slicebed.model.workload import ChainWorkload
 COST_WEIGHT = 0.001
 """η₂ of Eq. 26; η₁ is 1."""
 
+_MASKS = np.tri(MOST_CANDIDATES + 1, k=-1, dtype=np.bool_)  # for each number of candidates
+_MASKS[:, -1] = True
+
 
 class ChainEnv(PlacementEnv[NDArray[np.float32]]):
     """A step gives the next VNF a server, or rejects the request; see `Assignment`.
@@ -117,8 +120,7 @@ class CandidateEnv(ChainEnv):
     """The present decision; None if the request fits nowhere."""
 
     def action_masks(self) -> Flags:
-        mask = np.arange(MOST_CANDIDATES + 1) < (len(self.view.candidates) if self.view else 0)
-        mask[-1] = True
+        mask: Flags = _MASKS[len(self.view.candidates.hosts) if self.view else 0].copy()
         return mask
 
     def _define_spaces(self) -> None:

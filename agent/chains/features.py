@@ -9,9 +9,9 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from slicebed.agent.chains.forecast import OUTLOOKS, Outlook
+from slicebed.agent.chains.forecast import OUTLOOKS, Outlook, Past, forecast
 from slicebed.agent.chains.pools import CPU, NIC, ROWS
-from slicebed.model.jit import inner, kernel
+from slicebed.model.jit import inner, kernel, subroutine
 from slicebed.model.schema import Floats
 
 MOST_CANDIDATES = 4
@@ -31,6 +31,7 @@ SERVER_WORTH = 0.325
 """The cost of a full server, in mean priorities. At the paper's prices it makes η₂ = 0.001."""
 
 _MOST_CHARGE = 5.0  # times the priority
+_EVIDENCE = 6  # requests; a forecast from fewer turns few away
 
 
 @inner
@@ -45,8 +46,8 @@ def _pressure(outlook: Outlook, total: Floats, row: int) -> float:
     return float(outlook.load[row] / max(outlook.room[row], 1e-3 * total[row] + 1e-12))
 
 
-@kernel
-def scarcity(outlook: Outlook, total: Floats, prices: Floats) -> float:
+@subroutine
+def _scarcity(outlook: Outlook, total: Floats, prices: Floats) -> float:
     """Fill in the rows' relative `prices`, about 1 for a server; return the highest pressure.
 
     A row under pressure has a price before it binds, so that searches steer clear of it in time.
@@ -89,16 +90,10 @@ def _terms(outlook: Outlook, awake: Floats, uses: Floats, bills: Floats, terms: 
             terms[c, term] = min(value, 2 * _MOST_CHARGE * priority)
 
 
-@kernel
-def describe(
+@subroutine
+def _describe(
     outlook: Outlook, capacity: Floats, uses: Floats, bills: Floats, blocked: float
 ) -> tuple[Floats, NDArray[np.float32]]:
-    """Return the candidates' terms, and the `OBSERVATION`.
-
-    `capacity` is that of `Pools`. Each candidate has its `uses` of their rows, and in `bills` its
-    strain and its two costs, as shares of a full server's. `blocked` is the recent share of
-    requests that found no room.
-    """
     total, free, awake, use = capacity[0], capacity[1], capacity[2], uses[0]
     terms, seen = np.empty((len(uses), TERMS)), np.empty(OBSERVATION, np.float32)
     _terms(outlook, awake, uses, bills, terms)
@@ -139,3 +134,31 @@ def describe(
         for term in range(TERMS):
             seen[FEATURES + 1 + c * TERMS + term] = terms[c if c < len(terms) else 0, term]
     return terms, seen
+
+
+@kernel
+def appraise(
+    past: Past,
+    capacity: Floats,
+    uses: Floats,
+    bills: Floats,
+    blocked: float,
+    lenient: bool,
+    scarcity: Floats,
+) -> tuple[float, float, float, Floats, NDArray[np.float32]]:
+    """Forecast the demand, fill in the rows' `scarcity`, and describe the latest request.
+
+    `capacity` is that of `Pools`. Each candidate has its `uses` of their rows, and in `bills` its
+    strain and its two costs, as shares of a full server's. `blocked` is the recent share of
+    requests that found no room. If `lenient`, the first few requests are charged less.
+
+    Returns the highest pressure on a row, the request's priority in mean priorities, its size, the
+    candidates' terms, and the `OBSERVATION`.
+    """
+    outlook = forecast(past, capacity)
+    pressure = _scarcity(outlook, capacity[0], scarcity)
+    for k in range(len(OUTLOOKS) if lenient else 0):
+        for row in range(len(scarcity)):
+            outlook.prices[k, row] *= -math.expm1(-outlook.seen / _EVIDENCE)
+    terms, seen = _describe(outlook, capacity, uses, bills, blocked)
+    return pressure, outlook.priority / outlook.mean_priority, outlook.size, terms, seen

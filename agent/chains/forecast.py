@@ -7,7 +7,7 @@ import numpy as np
 
 from slicebed.agent.chains.pools import CPU, NIC, ROWS, Pools
 from slicebed.agent.chains.prices import shadow_prices
-from slicebed.model.jit import inner, kernel
+from slicebed.model.jit import inner, kernel, subroutine
 from slicebed.model.requests import ChainRequest
 from slicebed.model.schema import Floats
 from slicebed.model.sizing_routes import Chain
@@ -23,6 +23,17 @@ LEAST_PRIORITY = 1e-3
 
 _ROUNDS = 6
 _REACH = 10.0  # Without a horizon, no forecast runs beyond this many times the requests seen.
+
+
+class Past(NamedTuple):
+    """A `History`, as kernels take it."""
+
+    demand: Floats  # (rows, REMEMBERED)
+    facts: Floats  # (3, REMEMBERED): each request's arrival, lifetime and priority
+    leavers: Floats  # (2, chains): the departures and sizes of the chains that will leave
+    staying: float  # the size of the others
+    seen: int
+    horizon: int  # 0 if it is unknown
 
 
 class Outlook(NamedTuple):
@@ -52,16 +63,10 @@ def _released(leavers: Floats, staying: float, now: float, until: float) -> floa
     return gone / held
 
 
-@kernel
-def _outlook(
-    demand: Floats,
-    facts: Floats,
-    leavers: Floats,
-    staying: float,
-    seen: int,
-    horizon: int,
-    capacity: Floats,
-) -> Outlook:
+@subroutine
+def forecast(past: Past, capacity: Floats) -> Outlook:
+    """Price the rows for the latest request, given the `capacity` of the pools."""
+    demand, facts, leavers, staying, seen, horizon = past
     count, slot, rows = min(seen, REMEMBERED), (seen - 1) % REMEMBERED, len(demand)
     arrivals, lifetimes, priorities = facts[0], facts[1], facts[2]
     total, free, now = capacity[0], capacity[1], arrivals[slot]
@@ -118,6 +123,20 @@ def _outlook(
     )
 
 
+@kernel
+def _joined(leavers: Floats, now: float, departure: float, size: float) -> Floats:
+    """Return the `leavers` that are still there, and one more."""
+    count = 0
+    for leaves in leavers[0]:
+        count += leaves > now
+    joined, count = np.empty((2, count + 1)), 0
+    for i in range(leavers.shape[1]):
+        joined[0, count], joined[1, count] = leavers[0, i], leavers[1, i]
+        count += leavers[0, i] > now
+    joined[0, count], joined[1, count] = departure, size
+    return joined
+
+
 class History:
     """The latest requests, with their demand on each row of `pools`, and the chains accepted."""
 
@@ -125,8 +144,8 @@ class History:
         self.pools, self.horizon, self.seen = pools, horizon or 0, 0
         self._chains: dict[int, tuple[Chain, Floats]] = {}
         self._demand = np.zeros((ROWS * len(pools), REMEMBERED))
-        self._facts = np.zeros((3, REMEMBERED))  # each one's arrival, lifetime and priority
-        self._leavers = np.zeros((2, 0))  # the departures and sizes of the chains that will leave
+        self._facts = np.zeros((3, REMEMBERED))
+        self._leavers = np.zeros((2, 0))
         self._staying_size = 0.0
 
     def record(self, request: ChainRequest, chain: Chain, rates: Floats) -> None:
@@ -147,11 +166,10 @@ class History:
         if request.lifetime is None:
             self._staying_size += size
         else:
-            present = self._leavers[:, self._leavers[0] > request.arrival]
-            more = np.append(present, [[request.departure], [size]], axis=1)
-            self._leavers = np.ascontiguousarray(more)
+            times = float(request.arrival), float(request.departure)
+            self._leavers = _joined(self._leavers, *times, size)
 
-    def outlook(self, capacity: Floats) -> Outlook:
-        """Price the rows for the latest request, given the `capacity` of the pools."""
+    @property
+    def past(self) -> Past:
         held = self._leavers, self._staying_size
-        return _outlook(self._demand, self._facts, *held, self.seen, self.horizon, capacity)
+        return Past(self._demand, self._facts, *held, self.seen, self.horizon)

@@ -111,7 +111,7 @@ class Hindsight(gymnasium.Wrapper[NDArray[np.float32], int, NDArray[np.float32],
         regret = -max(gains.max(), 0.0)
         if view and info["accepted"]:
             regret += gains[action]
-            use = view.candidates[action].use
+            use = view.candidates.uses[action]
             self._held[now], self._demand[: len(use), now] = True, use
         while not over and self.env.view is None:
             regret -= max(self._gains()[0], 0.0)
@@ -135,7 +135,7 @@ class Hindsight(gymnasium.Wrapper[NDArray[np.float32], int, NDArray[np.float32],
         prices, all_awake = _prices(*episode, capacity, self._spans, now)
         if view is None:
             return np.array([need.any() * (self._worth[now] - prices @ need) / self._unit])
-        uses = np.array([each.use for each in view.candidates])
+        uses = view.candidates.uses
         rows = uses.shape[1]
         charges = (uses @ prices[:rows] + need[rows:] @ prices[rows:]) / self._worth[now]
         charges -= max(charges.min() - _MOST_CHARGE, 0.0)

@@ -1,13 +1,12 @@
 """Following a run of requests, and putting each to the network as a choice among candidates."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from slicebed.agent.chains.candidates import Candidate, candidates
-from slicebed.agent.chains.features import describe, scarcity
+from slicebed.agent.chains.candidates import Candidates, candidates
+from slicebed.agent.chains.features import appraise
 from slicebed.agent.chains.forecast import History
 from slicebed.agent.chains.placer import KEPT, fit_or_move
 from slicebed.agent.chains.pools import ROWS, Pools
@@ -19,7 +18,6 @@ from slicebed.model.sizing import Sizer
 from slicebed.model.sizing_routes import Chain, Tariff
 
 _CALM = 0.5  # Nothing is scarce while the expected demand is under this share of every row's room.
-_EVIDENCE = 6  # requests; a forecast from fewer turns few away
 
 
 class View(NamedTuple):
@@ -27,7 +25,7 @@ class View(NamedTuple):
 
     request: ChainRequest
     chain: Chain
-    candidates: list[Candidate]
+    candidates: Candidates
     priority: float
     size: float  # as `Outlook.size`
     terms: Floats  # (candidates, TERMS)
@@ -42,7 +40,8 @@ class Observer:
         self.history = History(self.pools, horizon)
         money, servers, speeds = empty.money, empty.network.servers, empty.network.speeds
         self._plain = Tariff(speeds, speeds, 0 * speeds, 0 * speeds, money.tolls)
-        self._server_cost = float((money.cpu + money.hop + money.power)[servers].mean())
+        server_cost = (money.cpu + money.hop + money.power)[servers].mean()
+        self._units = np.array([1.0, server_cost, server_cost])  # of a candidate's bill
         self._scarcity = np.zeros(ROWS)
         self._calm = True
         self._blocked = 0.0  # the recent share of requests that found no room
@@ -53,31 +52,32 @@ class Observer:
         if added := self.pools.meet(chain):
             self._scarcity = np.append(self._scarcity, np.zeros(ROWS * added))
         capacity = self.pools.capacity(sizer.network)
-        filled = 1 - ((capacity[1] + 1e-9) / (capacity[0] + 1e-9)).min()
-        found = candidates(sizer, self.pools, self._scarcity, filled, chain, calm=self._calm)
-        if not found:
+        found = candidates(sizer, self.pools, self._scarcity, capacity, chain, calm=self._calm)
+        if not len(found.hosts):
             rates = self.unhindered_rates(chain)
-            self._blocked += (rates[0] > 0) * (1 - self._blocked) / 32
+            self._blocked += float(rates[0] > 0) * (1 - self._blocked) / 32
             self.history.record(request, chain, rates)
             return None
         self._blocked -= self._blocked / 32
-        self.history.record(request, chain, found[0].rates * sizer.network.speeds[found[0].hosts])
-        outlook = self.history.outlook(capacity)
-        self._calm = scarcity(outlook, capacity[0], self._scarcity) < _CALM and self._blocked < 0.01
-        if not sizer.network.flavour:  # Flavours are too large for the benefit of the doubt.
-            outlook.prices[:] *= -math.expm1(-outlook.seen / _EVIDENCE)
-        uses, server = np.array([each.use for each in found]), self._server_cost
-        bills = [(c.strain, c.resource_cost / server, c.power_cost / server) for c in found]
-        terms, observation = describe(outlook, capacity, uses, np.array(bills), self._blocked)
-        priority = outlook.priority / outlook.mean_priority
-        return View(request, chain, found, priority, outlook.size, terms, observation)
+        self.history.record(request, chain, found.rates[0] * sizer.network.speeds[found.hosts[0]])
+        pressure, priority, size, terms, observation = appraise(
+            self.history.past,
+            capacity,
+            found.uses,
+            found.bills / self._units,
+            self._blocked,
+            not sizer.network.flavour,  # Flavours are too large for the benefit of the doubt.
+            self._scarcity,
+        )
+        self._calm = pressure < _CALM and self._blocked < 0.01
+        return View(request, chain, found, priority, size, terms, observation)
 
     def carry_out(self, sizer: Sizer, view: View, action: int) -> Outcome:
         """Route and size the candidate numbered `action`. Any other number rejects the request."""
-        if action >= len(view.candidates):
+        found = view.candidates
+        if action >= len(found.hosts):
             return KEPT
-        chosen = view.candidates[action]
-        outcome = fit_or_move(sizer, view.chain, chosen.hosts, chosen.tariff)
+        outcome = fit_or_move(sizer, view.chain, found.hosts[action], found.tariff(action))
         if isinstance(outcome, Placement):
             self.history.accept(view.request, view.size)
         return outcome

@@ -7,7 +7,7 @@ the Mbit/s out of it and into it, across the narrowest cut between it and the ot
 
 import numpy as np
 
-from slicebed.model.jit import kernel
+from slicebed.model.jit import kernel, subroutine
 from slicebed.model.schema import Flags, Floats, Ints
 from slicebed.model.sizing_routes import Chain, Network, Routes
 
@@ -100,7 +100,7 @@ def _demand(members: Flags, chain: Chain, rates: Floats) -> Floats:
     return found
 
 
-@kernel
+@subroutine
 def add_use(
     members: Flags,
     cuts: Flags,

@@ -8,11 +8,11 @@ import math
 
 import numpy as np
 
-from slicebed.model.jit import inner, kernel, leaf
+from slicebed.model.jit import inner, kernel, leaf, subroutine
 from slicebed.model.schema import Floats, Ints
 from slicebed.model.sizing_flavours import flavoured_rates
 from slicebed.model.sizing_relaxed import Problem, unlimited_optimum
-from slicebed.model.sizing_routes import Chain, Network, Routes, Tariff, fit_chain
+from slicebed.model.sizing_routes import Chain, Network, PlainRoutes, Tariff, fit_chain
 from slicebed.model.sizing_whole import QUICK
 
 _ATTEMPTS = 4
@@ -154,7 +154,7 @@ def cheapest_hosts(
 @kernel
 def search(
     network: Network, chain: Chain, tariff: Tariff, hosts: Ints, rates: Floats
-) -> tuple[bool, Routes]:
+) -> tuple[bool, PlainRoutes]:
     """Fill in cheap hosts and their rates. Returns whether they fit, and their routes.
 
     The rates depend on the hosts, so it starts from low estimates and raises them where the
@@ -162,7 +162,7 @@ def search(
     """
     estimates = np.empty(len(hosts))
     delay_price = estimate_rates(network, chain, tariff, estimates)
-    fits, routes = False, Routes(hosts[:0], hosts[:0], hosts[:0])
+    fits, routes = False, (hosts[:0], hosts[:0], hosts[:0])
     for _ in range(_ATTEMPTS if estimates[0] > 0.0 else 0):
         if not cheapest_hosts(network, chain, tariff, estimates, delay_price, hosts):
             break
@@ -174,6 +174,7 @@ def search(
     return fits, routes
 
 
+@subroutine
 def tightest_fit(network: Network, money: Tariff) -> Tariff:
     """Return the tariff `money`, with ties settled for the server that has least room."""
     nudge = 1.0 + 1e-4 * np.minimum(network.free_cpu, network.free_nic)

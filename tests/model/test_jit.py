@@ -1,5 +1,9 @@
+import ast
+import re
 import subprocess
 import sys
+
+import pytest
 
 RUN = """
 import slicebed, sys
@@ -23,6 +27,22 @@ from slicebed.model.jit import subroutine
 def helper():
     return ANSWER
 """
+INTERRUPTED = """
+import random, signal, sys, slicebed
+workload = slicebed.draw_workload(preset=sys.argv[1], requests={"count": 150})
+slicebed.place(workload)
+signal.signal(signal.SIGALRM, signal.default_int_handler)
+random.seed(0)
+caught = 0
+for _ in range(150):
+    try:
+        signal.setitimer(signal.ITIMER_REAL, random.uniform(0.005, 0.02))
+        for _ in range(20):
+            slicebed.place(workload)
+    except KeyboardInterrupt:
+        caught += 1
+print(caught)
+"""
 
 
 def test_a_cached_kernel_is_reused_until_anything_that_it_imports_changes(tmp_path):
@@ -36,3 +56,33 @@ def test_a_cached_kernel_is_reused_until_anything_that_it_imports_changes(tmp_pa
     assert answer_and_hits(1) == ["1", "0"]
     assert answer_and_hits(1) == ["1", "1"]
     assert answer_and_hits(2) == ["2", "0"]
+
+
+@pytest.mark.parametrize("preset", ["saddqn", "inds"])
+def test_ctrl_c_in_any_kernel_comes_out_as_a_keyboard_interrupt(preset):
+    command = [sys.executable, "-c", INTERRUPTED, preset]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (0, "150\n"), done.stderr
+
+
+def test_no_kernel_returns_a_named_tuple(root):
+    trees = [
+        ast.parse(path.read_bytes())
+        for part in ("model", "agent")
+        for path in (root / part).rglob("*.py")
+    ]
+    definitions = [node for tree in trees for node in tree.body]
+    named = {
+        node.name
+        for node in definitions
+        if isinstance(node, ast.ClassDef) and "NamedTuple" in map(ast.unparse, node.bases)
+    }
+    returned = {
+        word
+        for node in definitions
+        if isinstance(node, ast.FunctionDef) and "kernel" in map(ast.unparse, node.decorator_list)
+        for word in re.findall(r"\w+", ast.unparse(node.returns))
+    }
+    assert "Routes" in named
+    assert "Floats" in returned
+    assert not named & returned
