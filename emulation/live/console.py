@@ -1,5 +1,6 @@
 """The Mininet CLI, with commands for slices. It runs in the testbed's first process."""
 
+import math
 import os
 import signal
 import subprocess
@@ -52,7 +53,9 @@ class Console(CLI):  # type: ignore[misc]
             try:
                 seconds = float(last)
             except ValueError:
-                raise InputError("usage: measure ID [SECONDS]") from None
+                seconds = math.nan
+            if not 0 < seconds < math.inf:
+                raise InputError("usage: measure ID [SECONDS], with a time above 0")
         self._answer(lambda: self._desk.measure(name, seconds))
 
     def do_add(self, line: str) -> None:

@@ -53,6 +53,7 @@ def test_mininets_commands_and_the_added_ones(cli, root, tmp_path):
         "link h1 h2 down": r"\*\*\* no link joins h1 and h2",
         "source nothing": r"error reading file nothing",
         "measure 1 soon": r"\*\*\* usage: measure ID",
+        "measure 1 -1": r"\*\*\* usage: measure ID",
     }
     save_workload(WORKLOAD, tmp_path / "w.json")
     (tmp_path / "own.txt").write_text("weights in a format of the placer's own")
