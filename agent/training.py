@@ -50,7 +50,7 @@ class Verdict(NamedTuple):
     met: bool
     """A chain met its deadline; no link of a virtual network lost packets."""
     delay: float
-    """The estimated long-run mean in seconds; for a virtual network, of its slowest link."""
+    """In seconds: what a chain's deadline bounds, or the mean of a network's slowest link."""
     loss: float
     """The share of packets lost."""
 

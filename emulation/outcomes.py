@@ -23,8 +23,9 @@ from slicebed.emulation.summary import (
     VnfCounts,
 )
 from slicebed.model.calibration import Calibration
-from slicebed.model.delay import exact_delay, percentile_delay, stage_slots
+from slicebed.model.delay import exact_delay, stage_slots
 from slicebed.model.errors import SlicebedError
+from slicebed.model.estimate import gap_to_twin, modelled_delay
 from slicebed.model.probe import VIRTUAL_LINK_LOAD
 from slicebed.model.requests import ChainRequest
 from slicebed.model.result import Result
@@ -134,17 +135,12 @@ def _chain_delays(
     flow: FlowRecord, request: ChainRequest, delays: Floats, speeds: Floats
 ) -> Delays:
     rates, slots = real_rates(flow.slice, speeds), stage_slots(flow.slice.placement)
-    model = mean = exact_delay(request.rate, rates, slots)
-    if request.percentile is not None:
-        model = percentile_delay(request.rate, rates, slots, request.percentile)
+    mean, model = exact_delay(request.rate, rates, slots), modelled_delay(request, rates, slots)
     excess = estimated_mean = estimated = None
     if len(delays):
         excesses = excesses_of(flow, speeds)
         excess = float(excesses.mean())
-        estimated = estimated_mean = mean + excess
-        if request.percentile is not None:
-            measured, twin = np.percentile([delays, delays - excesses], request.percentile, axis=1)
-            estimated = model + float(measured - twin)
+        estimated_mean, estimated = mean + excess, model + gap_to_twin(request, delays, excesses)
     return Delays(
         deadline=request.deadline,
         percentile=request.percentile,

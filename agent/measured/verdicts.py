@@ -6,7 +6,8 @@ import numpy as np
 
 from slicebed.agent.training import Verdict
 from slicebed.model.calibration import Calibration
-from slicebed.model.delay import exact_delay, stage_slots
+from slicebed.model.delay import stage_slots
+from slicebed.model.estimate import gap_to_twin, modelled_delay
 from slicebed.model.placement import Slice
 from slicebed.model.probe import Trace
 from slicebed.model.requests import ChainRequest
@@ -18,35 +19,31 @@ RESOLUTION = 0.02
 """A chain misses its deadline only by more than this share of it: the testbed's own error."""
 
 
-def excess(chain: Slice, trace: Trace, substrate: Substrate, known: Calibration) -> float | None:
-    """The mean delay beyond the calibrated twin's, or None if no packet came back."""
-    if trace.lost == len(trace.sent):
-        return None
-    rates, slots = real_rates(chain, known.speeds(substrate)), stage_slots(chain.placement)
-    return float(excess_delays(trace.sent, trace.received, rates, slots).mean())
-
-
 def delay_error(
     chain: Slice, trace: Trace, substrate: Substrate, known: Calibration
 ) -> float | None:
-    """How far the model's delay was off for these packets, as a share of the deadline."""
+    """How far the model's mean was off for these packets, as a share of the deadline."""
     assert isinstance(chain.request, ChainRequest)
-    beyond = excess(chain, trace, substrate, known)
+    if trace.lost == len(trace.sent):
+        return None
+    rates, slots = real_rates(chain, known.speeds(substrate)), stage_slots(chain.placement)
+    beyond = float(excess_delays(trace.sent, trace.received, rates, slots).mean())
     overhead = known.hop_overhead * sum(len(path) - 1 for path in chain.placement.paths)
-    return None if beyond is None else abs(beyond - overhead) / chain.request.deadline
+    return abs(beyond - overhead) / chain.request.deadline
 
 
 def chain_verdict(chain: Slice, trace: Trace, substrate: Substrate, known: Calibration) -> Verdict:
-    """Judge a chain by its long-run delay: the calibrated model's, plus the excess measured."""
+    """Judge a chain by its long-run delay: the calibrated model's, plus the gap to the twin."""
     request = chain.request
     assert isinstance(request, ChainRequest)
-    beyond = excess(chain, trace, substrate, known)
-    if beyond is None:
+    if trace.lost == len(trace.sent):
         return Verdict(False, float("inf"), 1.0)
     rates, slots = real_rates(chain, known.speeds(substrate)), stage_slots(chain.placement)
-    mean = exact_delay(request.rate, rates, slots) + beyond
-    met = mean <= request.deadline * (1 + RESOLUTION) and not trace.lost
-    return Verdict(met, mean, trace.lost / len(trace.sent))
+    delays = (trace.received - trace.sent)[~np.isnan(trace.received)]
+    excesses = excess_delays(trace.sent, trace.received, rates, slots)
+    delay = modelled_delay(request, rates, slots) + gap_to_twin(request, delays, excesses)
+    met = delay <= request.deadline * (1 + RESOLUTION) and not trace.lost
+    return Verdict(met, delay, trace.lost / len(trace.sent))
 
 
 def network_verdict(traces: Sequence[Trace]) -> Verdict:

@@ -61,6 +61,15 @@ def test_each_slow_link_is_found_and_no_other(workload):
     assert slow == pytest.approx(faults.link_capacity, rel=0.03)
 
 
+def test_a_percentile_deadline_is_judged_as_one():
+    """Sized for their 99th percentile, these chains have a mean well within the deadline."""
+    workload = preset("saddqn-p99").with_requests(count=12).draw(1)
+    a_little_slow = Calibration(server_speed={f"h{n}": 0.97 for n in range(1, 9)})
+    slices = running(workload)
+    for faults, met in ((Calibration(), True), (a_little_slow, False)):
+        assert {verdict.met for verdict in feedback_on(workload, faults).judge(slices)} == {met}
+
+
 def test_a_repaired_server_gets_its_speed_back():
     feedback = MeasuredFeedback(AnalyticProbe(CHAINS.substrate), CHAINS, SLOW)
     feedback.judge(running(CHAINS))
