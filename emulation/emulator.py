@@ -29,6 +29,8 @@ Progress = Callable[[float, str], None]
 """Is told which share is done, and of what."""
 
 _UNSHARE = ["unshare", "--net", "--mount", "--pid", "--fork", "--mount-proc", "--kill-child"]
+# Ctrl-C is for the caller to handle, even while the interpreter inside is still starting.
+_DEAF = ["env", "--ignore-signal=INT"]
 _INSIDE = "from slicebed.emulation.inside import main; main()"
 _STOP_SECONDS = 10.0
 _EASY = 0.3  # After a run with less strain than this, the next one tries a lower dilation.
@@ -138,7 +140,7 @@ class Emulator:
         }
         with theirs:
             self._process = subprocess.Popen(
-                [*_UNSHARE, sys.executable, "-P", "-c", _INSIDE, str(theirs.fileno())],
+                [*_DEAF, *_UNSHARE, sys.executable, "-P", "-c", _INSIDE, str(theirs.fileno())],
                 env=environment,
                 pass_fds=[theirs.fileno()],
             )

@@ -76,6 +76,14 @@ def test_nothing_outlives_a_signal(tmp_path, number):
     assert list((tmp_path / "o").glob("*")) == []
 
 
+def test_ctrl_c_does_not_reach_the_interpreter_that_is_starting_inside(monkeypatch, capfd):
+    early = "import signal; signal.raise_signal(signal.SIGINT); print('unmoved')"
+    monkeypatch.setattr("slicebed.emulation.emulator._INSIDE", early)
+    with pytest.raises(SlicebedError, match="could not start"), Emulator(Settings.of(WORKLOAD)):
+        pass
+    assert capfd.readouterr() == ("unmoved\n", "")
+
+
 @pytest.mark.parametrize(
     ("victim", "said"),
     [("ovs-vswitchd", "the switch daemon ovs-vswitchd died"), ("h2", "the VNF host on h2 died")],
