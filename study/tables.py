@@ -100,7 +100,7 @@ def latex(table: Table) -> str:
 
     lines = [
         r"\begin{table*}",
-        r"  \centering\scriptsize\setlength{\tabcolsep}{4pt}\setlength{\belowcaptionskip}{4pt}",
+        r"  \centering\scriptsize\setlength{\tabcolsep}{3pt}\setlength{\belowcaptionskip}{4pt}",
         rf"  \caption{{{_latex_cell(table.caption)}}}",
         rf"  \begin{{tabular}}{{{table.align}}}",
         r"    \toprule",
