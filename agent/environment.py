@@ -15,7 +15,7 @@ from slicebed.model.placement import Outcome, Placement, Slice
 from slicebed.model.probe import Probe, Trace
 from slicebed.model.schema import Flags, Kind
 from slicebed.model.workload import Workload
-lazy from slicebed.model.reading import load_workload
+lazy from slicebed.model.reading import as_workload
 
 type Workloads = Workload | Path | str | Callable[[int], Workload]
 """One workload, its file, or a function from a seed to fresh requests on one substrate."""
@@ -31,9 +31,8 @@ def workload_source(workloads: Workloads) -> Callable[[int], Workload]:
     """Return a function from a seed to an episode's workload."""
     if callable(workloads):
         return workloads
-    if isinstance(workloads, Path | str):
-        workloads = load_workload(workloads)
-    return lambda seed: workloads
+    workload = as_workload(workloads)
+    return lambda seed: workload
 
 
 class PlacementEnv[Observation](gymnasium.Env[Observation, int], ABC):
