@@ -137,6 +137,7 @@ class Emulator:
             "PATH": search_path(),
             "PYTHONPATH": os.pathsep.join(_added_imports()),
             "OMP_NUM_THREADS": "1",
+            "PYTHONUNBUFFERED": "1",  # Processes end unflushed, and users' VNFs may print.
         }
         with theirs:
             self._process = subprocess.Popen(

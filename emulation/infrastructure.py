@@ -1,7 +1,6 @@
 """Bringing up switches, hosts and the controller, in the order that lets them overlap."""
 
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from pathlib import Path
 
 from slicebed.controller.client import Controller
@@ -23,11 +22,9 @@ class Infrastructure:
         self.controller.start()
         patched = _patched_cables(settings, fabric)
         with ThreadPoolExecutor(1) as pool:
-            starting = pool.submit(OpenVSwitch, folder)
+            starting = pool.submit(OpenVSwitch, folder, watchdog)
             self.network = Network(fabric, patched, settings.frame_bytes - ETHERNET_HEADER_BYTES)
         self.switches = starting.result()
-        for name, daemon in self.switches.daemons.items():
-            watchdog.watch(daemon.pid, partial("the switch daemon {} died".format, name))
         self.controller.wait_listening()
         if not settings.veth:
             self.switches.forgo_snooping(fabric)

@@ -11,10 +11,13 @@ import sys
 import tempfile
 import threading
 import traceback
+from contextlib import suppress
+from functools import partial
 from multiprocessing.connection import Connection
 from pathlib import Path
 
 from slicebed.emulation.commands import run
+from slicebed.emulation.watchdog import Watchdog
 from slicebed.model.errors import SlicebedError
 
 #: Open vSwitch's tools look here by default, so in the run they can reach only its own daemons.
@@ -35,7 +38,7 @@ def main() -> None:
     except EOFError, ConnectionError:
         pass
     except Exception as error:
-        caller.send(("error", _portable(error)))
+        _give_up(caller, error)
     finally:
         _end()
 
@@ -45,17 +48,21 @@ def _serve(caller: Connection) -> None:
     from slicebed.emulation.live.door import announce
     from slicebed.emulation.testbed import Testbed
 
-    testbed = Testbed(caller.recv(), FOLDER)
+    watchdog = Watchdog()
+    # Open vSwitch's tools would wait for minutes on a daemon that died as the network came up.
+    watchdog.on_failure = partial(_give_up, caller)
+    testbed = Testbed(caller.recv(), FOLDER, watchdog)
+    watchdog.on_failure = lambda _: None
     announce(testbed)
     testbed.progress = lambda share, activity: caller.send(("progress", (share, activity)))
     caller.send(("answer", None))
     while True:
         function, arguments = caller.recv()
         try:
-            testbed.watchdog.sleep(0)
+            watchdog.sleep(0)
             caller.send(("answer", function(testbed, *arguments)))
         except Exception as error:
-            caller.send(("error", _portable(testbed.watchdog.failure or error)))
+            caller.send(("error", _portable(watchdog.failure or error)))
 
 
 def _make_private() -> None:
@@ -78,6 +85,12 @@ def _portable(error: Exception) -> Exception:
     if isinstance(error, OSError):
         return SlicebedError(f"the testbed failed: {error}")
     return RuntimeError("in the testbed:\n" + "".join(traceback.format_exception(error)))
+
+
+def _give_up(caller: Connection, error: Exception) -> None:
+    with suppress(OSError):
+        caller.send(("error", _portable(error)))
+    _end()
 
 
 def _end_with(caller: Connection) -> None:

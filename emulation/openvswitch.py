@@ -14,6 +14,7 @@ from slicebed.controller.fabric import Cable, Fabric, Port
 from slicebed.emulation.commands import load_module, run
 from slicebed.emulation.pidfd import copy_descriptor, open_process
 from slicebed.emulation.scheduling import Urgency, favour, prioritise
+from slicebed.emulation.watchdog import Watchdog
 from slicebed.model.errors import SlicebedError
 from slicebed.traffic.wire import (
     BUFFER_BYTES,
@@ -45,9 +46,9 @@ _ALLOCATOR = {
 class OpenVSwitch:
     """The daemons run in the caller's namespaces, and end with them."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, watchdog: Watchdog) -> None:
         """Start the daemons. `folder` holds their database, sockets and logs."""
-        self._folder = folder
+        self._folder, self._watchdog = folder, watchdog
         self._sockets: list[socket.socket] = []
         self._lost = 0
         self.daemons: dict[str, subprocess.Popen[bytes]] = {}
@@ -56,6 +57,7 @@ class OpenVSwitch:
         run("ovsdb-tool", "create", str(database))
         self._spawn("ovsdb-server", str(database), f"--remote=punix:{address}")
         self._wait_for(address)
+        self._watch("ovsdb-server")
         run(
             "ovs-vsctl",
             "--no-wait",
@@ -68,6 +70,7 @@ class OpenVSwitch:
             *_SETTINGS,
         )
         self._spawn("ovs-vswitchd", f"unix:{address}")
+        self._watch("ovs-vswitchd")
 
     def build(self, fabric: Fabric, patched: Collection[Cable], controller: str) -> None:
         """Make the fabric's bridges. The `patched` cables become patch ports; the rest exist."""
@@ -156,6 +159,9 @@ class OpenVSwitch:
                 stderr=log,
                 start_new_session=True,  # Ctrl-C is for the run to handle.
             )
+
+    def _watch(self, program: str) -> None:
+        self._watchdog.watch(self.daemons[program].pid, lambda: f"the switch daemon {program} died")
 
     def _wait_for(self, address: Path) -> None:
         deadline = time.monotonic() + _START_SECONDS

@@ -40,12 +40,12 @@ class Testbed:
 
     __test__ = False  # Despite its name.
 
-    def __init__(self, settings: Settings, folder: Path) -> None:
+    def __init__(self, settings: Settings, folder: Path, watchdog: Watchdog) -> None:
         """Bring the network up. `folder` is private to the run."""
         self.settings, self.folder = settings, folder
         #: Tells the caller outside how much is done, and of what.
         self.progress: Callable[[float, str], None] = lambda share, activity: None
-        self.watchdog = Watchdog()
+        self.watchdog = watchdog
         start_fork_server()
         parts = Infrastructure(settings, folder, self.watchdog)
         self.fabric, self.controller = parts.fabric, parts.controller

@@ -127,3 +127,4 @@ def _serve(connection: Connection, name: str, urgency: Urgency, make: Callable[[
     except Exception as error:
         with suppress(OSError):
             connection.send((False, str(error) or repr(error)))
+        os._exit(1)  # Closing the job's files would only fail again, with a traceback.

@@ -27,6 +27,7 @@ tally = Tally()
 
 def thin(frame):
     tally.frames += 1
+    print("frame", tally.frames)
     return frame if tally.frames % 2 else None
 
 def grow(frame):
@@ -117,10 +118,12 @@ def test_the_example_filters_and_counts_ordinary_traffic(root, tmp_path):
 
 
 @pytest.mark.testbed
-def test_frames_that_a_function_drops_are_not_counted_as_lost(cli, code, tmp_path):
+def test_frames_that_a_function_drops_are_not_counted_as_lost(cli, code, tmp_path, monkeypatch):
+    monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)
     save_workload(WORKLOAD, tmp_path / "w.json")
     own = "--vnf", f"f0={code}:grow", "--vnf", f"f1={code}:thin"
-    cli("emulate", "w.json", "--placer", "bestfit", "--seconds", 0.5, *own, "--out", "run")
+    done = cli("emulate", "w.json", "--placer", "bestfit", "--seconds", 0.5, *own, "--out", "run")
+    assert "frame 1\n" in done.stdout
     totals = json.loads((tmp_path / "run/summary.json").read_text())["totals"]
     assert totals["lost"] == 0
     assert abs(totals["filtered"] - totals["delivered"]) <= 1 < totals["delivered"]

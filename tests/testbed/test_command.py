@@ -5,6 +5,7 @@ import gzip
 import json
 import math
 import os
+import re
 import subprocess
 import sys
 from datetime import timedelta
@@ -96,14 +97,19 @@ def test_an_overloaded_testbed_gives_no_result(cli, tmp_path):
     assert not (tmp_path / "o").exists()
 
 
-def test_a_full_disk_is_named_and_leaves_no_part_of_a_run(tmp_path):
+@pytest.mark.parametrize(
+    ("options", "said"),
+    [([], "disk/o/report.html: could not be written"), (["--pcap"], "the packet capture stopped")],
+)
+def test_a_full_disk_is_named_and_leaves_no_part_of_a_run(tmp_path, options, said):
     (tmp_path / "disk").mkdir()
     script = 'mount -t tmpfs -o size=16k small disk && "$@"; status=$?; ls -A disk; exit $status'
-    emulate = [*placed(tmp_path, chain(0, [H1])), "--seconds", "0.3", "--out", "disk/o"]
+    emulate = [*placed(tmp_path, chain(0, [H1])), "--seconds", "0.3", "--out", "disk/o", *options]
     command = ["unshare", "--mount", "sh", "-c", script, "sh", sys.executable, "-m", "slicebed"]
     done = subprocess.run([*command, *emulate], cwd=tmp_path, capture_output=True, text=True)
     assert (done.returncode, done.stdout) == (1, "")
-    assert "disk/o/report.html: could not be written: No space left on device" in done.stderr
+    assert re.search(f"{said}: .*No space left on device", done.stderr)
+    assert "Traceback" not in done.stderr
 
 
 @pytest.mark.optin

@@ -97,12 +97,19 @@ def test_a_dead_process_ends_the_run_at_once(victim, said):
     assert alive(family) == []
 
 
-def test_a_failing_tc_is_quoted(monkeypatch, tmp_path):
-    (tmp_path / "tc").write_text("#!/bin/sh\necho 'Specified qdisc kind is unknown.' >&2; exit 2\n")
-    (tmp_path / "tc").chmod(0o755)
+@pytest.mark.parametrize(
+    ("program", "said"),
+    [
+        ("tc", "tc failed: Specified qdisc kind"),
+        ("ovs-vswitchd", "the switch daemon ovs-vswitchd died"),
+    ],
+)
+def test_a_program_that_fails_at_the_start_is_named(monkeypatch, tmp_path, program, said):
+    (tmp_path / program).write_text("#!/bin/sh\necho 'Specified qdisc kind is unknown' >&2; exit 2")
+    (tmp_path / program).chmod(0o755)
     monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
     emulator = Emulator(Settings.of(line_of_four()))
-    with pytest.raises(SlicebedError, match="tc failed: Specified qdisc kind"), emulator:
+    with pytest.raises(SlicebedError, match=said), emulator:
         pass
     assert alive([emulator.pid]) == []
 
