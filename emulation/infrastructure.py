@@ -23,7 +23,8 @@ class Infrastructure:
         patched = _patched_cables(settings, fabric)
         with ThreadPoolExecutor(1) as pool:
             starting = pool.submit(OpenVSwitch, folder, watchdog)
-            self.network = Network(fabric, patched, settings.frame_bytes - ETHERNET_HEADER_BYTES)
+            mtu = settings.frame_bytes - ETHERNET_HEADER_BYTES
+            self.network = Network(fabric, patched, mtu, watchdog)
         self.switches = starting.result()
         self.controller.wait_listening()
         if not settings.veth:

@@ -17,12 +17,14 @@ from slicebed.controller.addresses import HOST_PREFIX_LENGTH
 from slicebed.controller.fabric import Cable, Fabric, Host, Port
 from slicebed.emulation.commands import batch
 from slicebed.emulation.prerequisites import load_mininet
+from slicebed.emulation.watchdog import Watchdog
 from slicebed.traffic.wire import Interface, inside
 
 load_mininet()
 
 from mininet.link import Intf, Link  # noqa: E402
 from mininet.net import Mininet  # noqa: E402
+from mininet.node import Host as MininetHost  # noqa: E402
 from mininet.node import OVSSwitch  # noqa: E402
 
 _SIOCETHTOOL = 0x8946
@@ -51,10 +53,22 @@ class _MadeSwitch(OVSSwitch):  # type: ignore[misc]
     OVSVersion = "2.0"  # Mininet asks only whether it is older than 1.10.
 
 
+class _WatchedHost(MininetHost):  # type: ignore[misc]
+    """A host whose shell, which holds its namespace, is watched. Mininet would wait for ever."""
+
+    def _popen(self, command: list[str], **options: object) -> Any:
+        process = super()._popen(command, **options)
+        if not self.shell:  # Then this is it.
+            self.params["watchdog"].watch(process.pid, lambda: f"the shell of {self.name} died")
+        return process
+
+
 class Network:
     """The hosts and cables of a fabric. They end with the namespaces that they are made in."""
 
-    def __init__(self, fabric: Fabric, patched: Collection[Cable], mtu: int) -> None:
+    def __init__(
+        self, fabric: Fabric, patched: Collection[Cable], mtu: int, watchdog: Watchdog
+    ) -> None:
         """Make every cable a veth pair, but for the `patched` ones."""
         self._fabric = fabric
         _disable_ipv6()
@@ -64,7 +78,8 @@ class Network:
         )
         self.interfaces: dict[int, Interface] = {}
         for node, host in fabric.hosts.items():
-            pid = self.net.addHost(host.name, ip=f"{host.ip}/{HOST_PREFIX_LENGTH}").pid
+            address = f"{host.ip}/{HOST_PREFIX_LENGTH}"
+            pid = self.net.addHost(host.name, _WatchedHost, ip=address, watchdog=watchdog).pid
             self.interfaces[node] = Interface(pid, host.port.interface)
         for switch in fabric.switches.values():
             self.net.addSwitch(switch.name, dpid=f"{switch.dpid:x}")

@@ -102,6 +102,7 @@ def test_a_dead_process_ends_the_run_at_once(victim, said):
     [
         ("tc", "tc failed: Specified qdisc kind"),
         ("ovs-vswitchd", "the switch daemon ovs-vswitchd died"),
+        ("mnexec", "the shell of n0 died"),
     ],
 )
 def test_a_program_that_fails_at_the_start_is_named(monkeypatch, tmp_path, program, said):
