@@ -22,6 +22,8 @@ from slicebed.model.workload import Workload
 
 Source = Literal["analytic", "measured"]
 
+START_KEPT = "On fresh requests the new policy did no better, so the earlier one is kept."
+
 
 class CurvePoint(NamedTuple):
     """The reward earned from one source, `seconds` into training."""

@@ -61,10 +61,12 @@ def test_an_interrupted_run_resumes_to_the_same_weights(small, tmp_path):
     assert same(resumed, train(job(tmp_path, small, {"steps": 30})))
 
 
-def test_fine_tuning_that_does_harm_is_thrown_away(small, tmp_path):
+def test_fine_tuning_that_does_harm_is_thrown_away(small, tmp_path, caplog):
+    caplog.set_level("INFO", "slicebed")
     shipped = load_weights(None, "inds-beam")
     wrecked = train(job(tmp_path, small, {"steps": 10, "rate": 30}, start=shipped))
     assert wrecked.details["kept_start"]
+    assert "the earlier one is kept" in caplog.text
     assert same(wrecked, shipped)
 
 

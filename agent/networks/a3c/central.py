@@ -15,7 +15,7 @@ from slicebed.agent.networks.a3c.settings import A3cSettings
 from slicebed.agent.networks.a3c.trial import is_no_worse
 from slicebed.agent.networks.actor_critic import one_thread
 from slicebed.agent.placer import read_options
-from slicebed.agent.training import TrainJob
+from slicebed.agent.training import START_KEPT, TrainJob
 from slicebed.agent.weights import Weights
 
 POINT_UPDATES = 50
@@ -41,9 +41,7 @@ def train(job: TrainJob) -> Weights:
 
     arrays = learner.network.arrays()
     if job.start and not is_no_worse(job, arrays, job.start.arrays):
-        logging.getLogger("slicebed").info(
-            "On fresh requests the earlier policy did better, so it is kept."
-        )
+        logging.getLogger("slicebed").info(START_KEPT)
         return job.start
     details = {"updates": learner.updates, "seed": job.seed, "settings": settings.model_dump()}
     return Weights(job.agent, arrays, details)

@@ -4,6 +4,7 @@ Each step plays one workload twice, with the weights nudged one way and the oppo
 them towards the nudge that earned more. Both runs see the same requests, so luck mostly cancels.
 """
 
+import logging
 import math
 from collections.abc import Sequence
 from statistics import fmean
@@ -23,7 +24,7 @@ from slicebed.agent.networks.search.network import (
 from slicebed.agent.networks.search.scenarios import draw_scenario
 from slicebed.agent.networks.search.trial import Trial
 from slicebed.agent.placer import read_options
-from slicebed.agent.training import Feedback, TrainJob
+from slicebed.agent.training import START_KEPT, Feedback, TrainJob
 from slicebed.agent.weights import Weights
 from slicebed.model.generate import draw_like
 from slicebed.model.placement import Slice
@@ -109,6 +110,7 @@ def train(job: TrainJob) -> Weights:
     # The checks are analytic, so they have no say in what was learned from packets alone.
     checked = job.start and (not job.feedback or "drawn" in spreads)
     if checked and trials.gain(layers, start) <= 0:
+        logging.getLogger("slicebed").info(START_KEPT)
         layers = start
     return Weights(AGENT, layers, {"steps": step, "seed": job.seed, "kept_start": layers is start})
 
