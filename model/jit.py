@@ -15,15 +15,13 @@ from pathlib import Path
 from typing import Any, cast
 
 import numba
-from numba.core import event, serialize
+from numba.core import event
 from numba.extending import register_jitable
+
+from slicebed.model import jit_faults  # noqa: F401
 
 _LOOSE_SUMS = {"error_model": "numpy", "fastmath": {"reassoc", "contract"}}
 _IMPORT = re.compile(rb"^from (slicebed[\w.]*) import (\w*)", re.MULTILINE)
-
-# numba calls this for each array that a kernel returns. A Ctrl-C during the kernel would be raised
-# inside it, where numba does not check for errors. A cache's hit runs no Python code.
-serialize._numba_unpickle = cache(serialize._numba_unpickle)
 
 
 def kernel[Function: Callable[..., Any]](function: Function) -> Function:

@@ -67,7 +67,14 @@ def main() -> None:
         if signal.getsignal(ending) == signal.SIG_DFL:  # As an exit, it still removes drafts.
             signal.signal(ending, lambda number, frame: sys.exit(128 + number))
     try:
-        build_app()(prog_name="slicebed")
+        try:
+            build_app()(prog_name="slicebed")
+        finally:
+            print(end="", flush=True)
     except SlicebedError as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(error.exit_status)
+    except OSError as error:  # Such as a full disk under redirected output.
+        print(f"error: {error}", file=sys.stderr)
+        sys.stdout = None  # Python would try to flush it again.
+        sys.exit(1)

@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -58,3 +59,10 @@ def test_the_api_takes_files_for_workloads_and_results(tmp_path):
         slicebed.train("inds", path, out=tmp_path / "weights")
     with pytest.raises(slicebed.InputError, match="this is a workload, and a result is needed"):
         slicebed.emulate(path, placement=path)
+
+
+def test_a_full_disk_under_redirected_output_is_one_line_of_error():
+    command = [sys.executable, "-E", "-m", "slicebed", "topology", "fattree:4", "--json"]
+    with Path("/dev/full").open("w") as full:
+        done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert (done.returncode, done.stderr) == (1, "error: [Errno 28] No space left on device\n")

@@ -1,5 +1,6 @@
 import ast
 import re
+import signal
 import subprocess
 import sys
 
@@ -26,6 +27,15 @@ from slicebed.model.jit import subroutine
 @subroutine
 def helper():
     return ANSWER
+"""
+FULL_DISK = """
+import resource
+resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
+"""
+CTRL_C_IN_LLVM = """
+import signal
+from numba.core.codegen import CPUCodeLibrary
+CPUCodeLibrary._object_compiled_hook = lambda *_: signal.raise_signal(signal.SIGINT)
 """
 INTERRUPTED = """
 import random, signal, sys, slicebed
@@ -56,6 +66,24 @@ def test_a_cached_kernel_is_reused_until_anything_that_it_imports_changes(tmp_pa
     assert answer_and_hits(1) == ["1", "0"]
     assert answer_and_hits(1) == ["1", "1"]
     assert answer_and_hits(2) == ["2", "0"]
+
+
+def compile_after(preamble, folder):
+    for name, source in (("outer", OUTER), ("middle", MIDDLE), ("constants", "ANSWER = 1")):
+        (folder / f"{name}.py").write_text(source)
+    command = [sys.executable, "-B", "-c", preamble + RUN, folder]
+    return subprocess.run(command, capture_output=True, text=True)
+
+
+def test_a_kernel_runs_though_its_cache_cannot_be_written(tmp_path):
+    done = compile_after(FULL_DISK, tmp_path)
+    assert (done.stdout, done.stderr) == ("1 0\n", "")
+
+
+def test_ctrl_c_during_compilation_is_not_lost(tmp_path):
+    done = compile_after(CTRL_C_IN_LLVM, tmp_path)
+    assert done.returncode == -signal.SIGINT
+    assert "ignored" not in done.stderr
 
 
 @pytest.mark.parametrize("preset", ["saddqn", "inds"])
