@@ -64,7 +64,6 @@ def test_ctrl_c_leaves_a_checkpoint_from_which_the_same_command_resumes(cli, tmp
         cwd=tmp_path,
         stderr=subprocess.PIPE,
         text=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as training:
         while not (tmp_path / "w.checkpoint").exists() and training.poll() is None:
             time.sleep(0.05)

@@ -139,7 +139,7 @@ def test_an_interrupted_study_leaves_nothing_behind_and_resumes(ending, launch, 
     wait_for(lambda: len(started(tmp_path / "log")) == 4)
     if ending == "Ctrl-C":
         os.killpg(process.pid, signal.SIGINT)
-        assert process.wait() == 130
+        assert process.wait(60) == 130
         assert process.stderr.read().endswith("the same command resumes.\n")
     else:
         process.kill()

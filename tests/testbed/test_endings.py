@@ -60,7 +60,6 @@ def test_nothing_outlives_a_signal(tmp_path, number):
         stderr=subprocess.PIPE,
         text=True,
         start_new_session=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as run:
         assert any("Sending packets" in line for line in run.stderr)
         family = descendants(run.pid)
