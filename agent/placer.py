@@ -79,4 +79,6 @@ def read_options[Settings: Record](
     except ValidationError as error:
         first = error.errors()[0]
         where = "".join(f"@{key}={first['input']}" for key in first["loc"][:1])
-        raise InputError(f"{owner}{where}: {first['msg'].removeprefix('Value error, ')}") from None
+        cause = first["msg"].removeprefix("Value error, ")
+        hint = ". Begin each option with @." if "=" in str(first["input"]) else ""
+        raise InputError(f"{owner}{where}: {cause}{hint}") from None
