@@ -23,15 +23,15 @@ from slicebed.emulation.summary import (
     VnfCounts,
 )
 from slicebed.model.calibration import Calibration
-from slicebed.model.delay import exact_delay, stage_slots
+from slicebed.model.delay import exact_delay, modelled_delay, stage_slots
 from slicebed.model.errors import SlicebedError
-from slicebed.model.estimate import gap_to_twin, modelled_delay
 from slicebed.model.probe import VIRTUAL_LINK_LOAD
 from slicebed.model.requests import ChainRequest
 from slicebed.model.result import Result
 from slicebed.model.schema import Floats
 from slicebed.model.simulation import real_rates
 from slicebed.model.substrate import Substrate
+from slicebed.model.twin import gap_to_twin
 
 #: A flow is broken if more than this share of its packets is lost for no known reason.
 UNEXPLAINED_LOSS = 0.001

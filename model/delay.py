@@ -51,9 +51,13 @@ def percentile_delay(
     return _transit(rates, slots) + wait
 
 
-def bounded_delay(request: ChainRequest, placement: Placement) -> float:
+def modelled_delay(request: ChainRequest, rates: Sequence[float], slots: Sequence[int]) -> float:
     """The delay that a chain's deadline bounds: its percentile if it has one, else its mean."""
     if request.percentile is None:
-        return mean_delay(request, placement)
-    slots = stage_slots(placement)
-    return percentile_delay(request.rate, placement.rates, slots, request.percentile)
+        return exact_delay(request.rate, rates, slots)
+    return percentile_delay(request.rate, rates, slots, request.percentile)
+
+
+def bounded_delay(request: ChainRequest, placement: Placement) -> float:
+    """The `modelled_delay` at the rates that were booked."""
+    return modelled_delay(request, placement.rates, stage_slots(placement))

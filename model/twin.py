@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from slicebed.model.requests import ChainRequest
 from slicebed.model.schema import Floats
 
 
@@ -31,3 +32,15 @@ def excess_delays(
     least = ideal_delays(sent[delivered], rates, slots)
     most = ideal_delays(sent, rates, slots)[delivered]
     return np.asarray(measured - np.clip(measured, least, most))
+
+
+def gap_to_twin(request: ChainRequest, delays: Floats, excesses: Floats) -> float:
+    """Measured less twin in what the deadline bounds, from each delivered packet's two figures.
+
+    A chain near full load needs minutes of packets for a steady delay. This gap is steady at once,
+    so the long-run delay is estimated as the model's plus the gap.
+    """
+    if request.percentile is None:
+        return float(excesses.mean())
+    measured, twin = np.percentile([delays, delays - excesses], request.percentile, axis=1)
+    return float(measured - twin)

@@ -6,14 +6,13 @@ import numpy as np
 
 from slicebed.agent.training import Verdict
 from slicebed.model.calibration import Calibration
-from slicebed.model.delay import stage_slots
-from slicebed.model.estimate import gap_to_twin, modelled_delay
+from slicebed.model.delay import modelled_delay, stage_slots
 from slicebed.model.placement import Slice
 from slicebed.model.probe import Trace
 from slicebed.model.requests import ChainRequest
 from slicebed.model.simulation import real_rates
 from slicebed.model.substrate import Substrate
-from slicebed.model.twin import excess_delays
+from slicebed.model.twin import excess_delays, gap_to_twin
 
 RESOLUTION = 0.02
 """A chain misses its deadline only by more than this share of it: the testbed's own error."""
