@@ -29,10 +29,11 @@ class Candidates(NamedTuple):
     rates: Floats  # booked
     uses: Floats  # of each row of the pools
     bills: Floats  # the strain, the cost of resources, and the cost of power
-    prices: Floats  # (candidates, 4, nodes), and
-    tolls: Floats  # (candidates, channels): the tariff under which it is sized
+    prices: Floats  # (candidates, 4, nodes)
+    tolls: Floats  # (candidates, channels)
 
     def tariff(self, number: int) -> Tariff:
+        """The tariff under which one was found, and is to be sized."""
         cpu, nic, hop, power = self.prices[number]
         return Tariff(cpu, nic, hop, power, self.tolls[number])
 
