@@ -15,7 +15,12 @@ from slicebed.model.sizing_routes import Chain, Tariff
 from slicebed.model.workload import ChainWorkload
 
 TRIAL = ChainRequest(
-    id=0, rate=1, packet_bits=1, deadline=1, vnfs=(Vnf(name="", cpu_pps=1e6, link_pps=1e6),)
+    id=0,
+    rate=1,
+    packet_bits=1,
+    deadline=1,
+    lifetime=1,  # A request that leaves needs one kernel more.
+    vnfs=(Vnf(name="", cpu_pps=1e6, link_pps=1e6),),
 )
 EFFORT = 400
 """Nodes of the search for whole rates. More would mostly go on proving the best rates best."""

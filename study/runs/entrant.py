@@ -19,6 +19,7 @@ from slicebed.agent.registry import (
 from slicebed.agent.weights import readable
 from slicebed.model.workload import Workload
 from slicebed.study.runs.provenance import digest, own_files
+lazy from slicebed.agent.warming import load_helpers
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,7 @@ def enter(spec: PlacerSpec, example: Workload, name: str = "") -> Entrant:
     else:
         own = find_placer(base) if isinstance(spec, str) else spec
         check_placer(own, base, example, options)
+        load_helpers(example)  # Likewise.
         sources = _sources(own)
     fingerprint = digest([bare.encode(), weights.content if weights else b"", *sources])
     return Entrant(name, bare, fingerprint, weights, own)
