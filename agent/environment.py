@@ -3,7 +3,6 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from pathlib import Path
 from typing import Any, ClassVar
 
 import gymnasium
@@ -15,9 +14,9 @@ from slicebed.model.placement import Outcome, Placement, Slice
 from slicebed.model.probe import Probe, Trace
 from slicebed.model.schema import Flags, Kind
 from slicebed.model.workload import Workload
-lazy from slicebed.model.reading import as_workload
+lazy from slicebed.model.reading import WorkloadSource, as_workload
 
-type Workloads = Workload | Path | str | Callable[[int], Workload]
+type Workloads = WorkloadSource | Callable[[int], Workload]
 """One workload, its file, or a function from a seed to fresh requests on one substrate."""
 
 MEASUREMENT_TRIES = 3

@@ -13,7 +13,7 @@ from slicebed.agent.chains.features import FEATURES
 from slicebed.agent.chains.network import Array, Parameters, initial_parameters
 from slicebed.agent.chains.replay import Replay, Transitions
 from slicebed.agent.chains.rollout import Policy, play
-from slicebed.agent.training import TrainJob
+from slicebed.agent.training import START_KEPT, TrainJob
 from slicebed.agent.weights import Weights
 from slicebed.model.schema import Flags
 
@@ -70,7 +70,7 @@ def train(job: TrainJob) -> Weights:
 
     kept, score = acting, _validate(course, acting)
     if job.start and (before := _validate(course, job.start.arrays)) > score:
-        logging.getLogger("slicebed").info("The network is kept as it was: it did no worse.")
+        logging.getLogger("slicebed").info(START_KEPT)
         kept, score = dict(job.start.arrays), before
     job.record(step, score)
     layout = course.layout.model_dump(mode="json") if course.layout else None
